@@ -1,0 +1,65 @@
+package logging
+
+import (
+	"strconv"
+	"strings"
+
+	"go.uber.org/zap/buffer"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/cronha/cronha/pkg/setting"
+)
+
+// Format is the shape of a log line.
+type Format string
+
+// The formats.
+const (
+	Console Format = "console"
+	JSON    Format = "json"
+)
+
+// Set reads the value from text.
+func (f *Format) Set(text string) error {
+	return setting.Assign(f, text, func(text string) (Format, error) {
+		if format := Format(strings.ToLower(text)); format == Console || format == JSON {
+			return format, nil
+		}
+		return "", setting.Refuse(text, "console or json")
+	})
+}
+
+func (f Format) String() string { return string(f) }
+
+func (f Format) encoder() zapcore.Encoder {
+	config := zapcore.EncoderConfig{TimeKey: "time", LevelKey: "severity", MessageKey: "message"}
+	if f == JSON {
+		config.EncodeTime, config.EncodeLevel = zapcore.RFC3339NanoTimeEncoder, cloudSeverity
+		return cloudEncoder{zapcore.NewJSONEncoder(config)}
+	}
+	config.NameKey, config.ConsoleSeparator = "program", " "
+	config.EncodeTime, config.EncodeLevel = zapcore.ISO8601TimeEncoder, zapcore.CapitalLevelEncoder
+	return zapcore.NewConsoleEncoder(config)
+}
+
+func cloudSeverity(level zapcore.Level, out zapcore.PrimitiveArrayEncoder) {
+	if level == zapcore.WarnLevel {
+		out.AppendString("WARNING")
+		return
+	}
+	out.AppendString(level.CapitalString())
+}
+
+// cloudEncoder adds the caller as the object that Cloud Logging looks for.
+type cloudEncoder struct{ zapcore.Encoder }
+
+func (e cloudEncoder) EncodeEntry(entry zapcore.Entry, fields []Field) (*buffer.Buffer, error) {
+	location := zapcore.ObjectMarshalerFunc(func(out zapcore.ObjectEncoder) error {
+		out.AddString("function", entry.LoggerName)
+		out.AddString("file", entry.Caller.File)
+		out.AddString("line", strconv.Itoa(entry.Caller.Line))
+		return nil
+	})
+	return e.Encoder.EncodeEntry(entry, append(fields,
+		Field{Key: "logging.googleapis.com/sourceLocation", Type: zapcore.ObjectMarshalerType, Interface: location}))
+}

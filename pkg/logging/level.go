@@ -1,0 +1,76 @@
+package logging
+
+import (
+	"strings"
+
+	"go.uber.org/zap/zapcore"
+
+	"github.com/cronha/cronha/pkg/setting"
+)
+
+// Level is the least severity that is logged.
+type Level zapcore.Level
+
+// The levels, from the most talkative.
+const (
+	Debug = Level(zapcore.DebugLevel)
+	Info  = Level(zapcore.InfoLevel)
+	Warn  = Level(zapcore.WarnLevel)
+	Error = Level(zapcore.ErrorLevel)
+	Off   = Level(zapcore.InvalidLevel)
+)
+
+func parseLevel(name string) (Level, bool) {
+	switch strings.ToLower(strings.TrimSpace(name)) {
+	case "trace", "debug":
+		return Debug, true
+	case "info":
+		return Info, true
+	case "warn", "warning":
+		return Warn, true
+	case "error":
+		return Error, true
+	case "off":
+		return Off, true
+	}
+	return Off, false
+}
+
+// Filter is a level, or env_logger's list such as "restarter=debug,other=warn".
+type Filter struct {
+	text   string
+	levels map[string]Level // by program; "" stands for all
+}
+
+// Set reads the value from text.
+func (f *Filter) Set(text string) error { return setting.Assign(f, text, parseFilter) }
+
+func (f Filter) String() string { return f.text }
+
+func parseFilter(text string) (Filter, error) {
+	filter := Filter{text, map[string]Level{}}
+	for directive := range strings.SplitSeq(text, ",") {
+		module, name, found := strings.Cut(directive, "=")
+		if !found {
+			module, name = "", directive
+		}
+		level, known := parseLevel(name)
+		if !known && strings.TrimSpace(directive) != "" {
+			return Filter{}, setting.Refuse(text, "off, error, warn, info, debug or trace, or a list like restarter=debug,other=warn")
+		}
+		if known {
+			filter.levels[strings.TrimSpace(module)] = level
+		}
+	}
+	return filter, nil
+}
+
+// Level returns the level that f gives the program, or else fallback.
+func (f Filter) Level(program string, fallback Level) Level {
+	for _, module := range []string{program, ""} {
+		if level, ok := f.levels[module]; ok {
+			return level
+		}
+	}
+	return fallback
+}

@@ -1,0 +1,74 @@
+// Package logging writes one line a message to stderr, for a person or as JSON
+// for Google Cloud Logging.
+//
+// Logging never blocks its caller and never raises a fatal SIGPIPE: when stderr
+// is closed or full, lines are dropped. Field values are escaped, so users'
+// text cannot forge a line.
+//
+// It builds on zapcore alone, because zap's root package links net/http.
+package logging
+
+import (
+	"math"
+	"runtime"
+	"time"
+
+	"go.uber.org/zap/zapcore"
+)
+
+// Logger is safe for concurrent use.
+type Logger struct {
+	core    zapcore.Core
+	program string
+}
+
+// New returns a logger for the named program. Call Flush before exiting.
+func New(program string, level Level, format Format) *Logger {
+	return &Logger{zapcore.NewCore(format.encoder(), &stderr{}, zapcore.Level(level)), program}
+}
+
+// Error logs a failure. A message is fixed text; users' text goes in fields.
+func (l *Logger) Error(message string, fields ...Field) { l.write(Error, message, fields) }
+
+// Warn logs what an operator should look at.
+func (l *Logger) Warn(message string, fields ...Field) { l.write(Warn, message, fields) }
+
+// Info logs an ordinary change of state.
+func (l *Logger) Info(message string, fields ...Field) { l.write(Info, message, fields) }
+
+// Debug logs a step on the way to a decision.
+func (l *Logger) Debug(message string, fields ...Field) { l.write(Debug, message, fields) }
+
+// Flush waits briefly for the lines logged so far to reach stderr.
+func (l *Logger) Flush() { _ = l.core.Sync() }
+
+func (l *Logger) write(level Level, message string, fields []Field) {
+	if !l.core.Enabled(zapcore.Level(level)) {
+		return
+	}
+	caller := zapcore.NewEntryCaller(runtime.Caller(2))
+	entry := zapcore.Entry{Level: zapcore.Level(level), Time: time.Now(), LoggerName: l.program, Message: message, Caller: caller}
+	_ = l.core.Write(entry, fields)
+}
+
+// Field is a named value on a log line.
+type Field = zapcore.Field
+
+// String is a text field.
+func String[T ~string](key string, value T) Field {
+	return Field{Key: key, Type: zapcore.StringType, String: string(value)}
+}
+
+// Int is a whole-number field.
+func Int[T ~int | ~int64](key string, value T) Field {
+	return Field{Key: key, Type: zapcore.Int64Type, Integer: int64(value)}
+}
+
+// Seconds is a span of time, to the millisecond.
+func Seconds(key string, value time.Duration) Field {
+	seconds := float64(value.Milliseconds()) / 1000
+	return Field{Key: key, Type: zapcore.Float64Type, Integer: int64(math.Float64bits(seconds))}
+}
+
+// Cause is the field "error".
+func Cause(err error) Field { return String("error", err.Error()) }
