@@ -1,20 +1,32 @@
 // Package harness builds the binaries and runs them, and the servers they talk
 // to, for tests. Everything listens on loopback and ends with its test.
+//
+// TEST_REDIS_SERVER names the Redis or Valkey server to test against. The
+// default is redis-server, on PATH or in .tools/bin.
 package harness
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"testing"
+)
+
+const (
+	cronhaPackage = "./cmd/cronha"
+	jobPackage    = "./test/harness/journaljob"
 )
 
 var binDir string
 
 // Main builds the named packages (such as "./cmd/restarter") as static
-// binaries, then runs the tests. Call it from TestMain.
+// binaries, then runs the tests. Call it from TestMain. Under -race, cronha is
+// built with the race detector instead, so that it watches the real program.
 func Main(m *testing.M, packages ...string) {
 	dir, err := os.MkdirTemp("", "cronha-bin-")
 	if err == nil {
@@ -22,9 +34,7 @@ func Main(m *testing.M, packages ...string) {
 		err = os.Chmod(dir, 0o755)
 	}
 	if err == nil {
-		build := exec.Command("go", append([]string{"build", "-trimpath", "-o", dir + "/"}, packages...)...)
-		build.Dir, build.Env, build.Stderr = Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-		err = build.Run()
+		err = buildAll(dir, packages)
 	}
 	code := 1
 	if err != nil {
@@ -37,6 +47,51 @@ func Main(m *testing.M, packages ...string) {
 	os.Exit(code)
 }
 
+func buildAll(dir string, packages []string) error {
+	if slices.Contains(packages, cronhaPackage) {
+		packages = append(slices.Clone(packages), jobPackage)
+	}
+	for _, pkg := range packages {
+		race := pkg == cronhaPackage && raceEnabled()
+		if err := build(race, "-o", dir+"/", pkg); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func build(race bool, args ...string) error {
+	mode, cgo := "-race=false", "CGO_ENABLED=0"
+	if race {
+		mode, cgo = "-race", "CGO_ENABLED=1"
+	}
+	cmd := exec.Command("go", append([]string{"build", "-trimpath", mode}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = Root(), append(os.Environ(), cgo), os.Stderr
+	return cmd.Run()
+}
+
+func raceEnabled() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// BuildVariant builds cronha with some source files replaced, and returns its
+// path. The map goes from a file's absolute path to its new text.
+func BuildVariant(t testing.TB, sources map[string]string) string {
+	t.Helper()
+	dir := t.TempDir()
+	overlay := struct{ Replace map[string]string }{map[string]string{}}
+	for original, text := range sources {
+		overlay.Replace[original] = writeFile(t, dir, fmt.Sprint("source", len(overlay.Replace)), text)
+	}
+	text, err := json.Marshal(overlay)
+	must(t, "encode the overlay", err)
+	binary := filepath.Join(dir, "cronha")
+	must(t, "build a variant of cronha",
+		build(false, "-overlay", writeFile(t, dir, "overlay.json", string(text)), "-o", binary, cronhaPackage))
+	return binary
+}
+
 // Binary returns the path of a program that Main built.
 func Binary(name string) string { return filepath.Join(binDir, name) }
 
@@ -44,4 +99,17 @@ func Binary(name string) string { return filepath.Join(binDir, name) }
 func Root() string {
 	_, file, _, _ := runtime.Caller(0)
 	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// serverPath finds a server program. A missing one fails the test: a skip
+// would let a broken build pass.
+func serverPath(t testing.TB, name string) string {
+	t.Helper()
+	for _, candidate := range []string{name, filepath.Join(Root(), ".tools", "bin", name)} {
+		if found, err := exec.LookPath(candidate); err == nil {
+			return found
+		}
+	}
+	t.Fatalf("cannot find %s on PATH or in .tools/bin: run hack/servers.sh", name)
+	return ""
 }

@@ -1,0 +1,77 @@
+#!/bin/sh
+# Gets the servers that the tests need, and that are not on PATH, into .tools/bin.
+# It needs no root and changes nothing outside .tools.
+#
+#   hack/servers.sh        redis-server and memcached
+#   hack/servers.sh all    also redis8-server and valkey9-server
+#
+# To test against one of those: TEST_REDIS_SERVER=valkey9-server go test ./test/...
+set -eu
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+PATH=$PATH:$tools/bin
+
+# publish NAME PROGRAM LIBRARIES: puts NAME in .tools/bin if PROGRAM runs.
+publish() {
+	LD_LIBRARY_PATH=$3 "$2" --version >/dev/null || return 1
+	cat >"$tools/bin/$1" <<-END
+		#!/bin/sh
+		LD_LIBRARY_PATH="$3" exec "$2" "\$@"
+	END
+	chmod +x "$tools/bin/$1"
+}
+
+# Package lists of our own: the system's may be empty or stale, and only root may update them.
+apt_get() {
+	apt-get -qq -o "Dir::State::Lists=$tools/apt/lists" -o "Dir::Cache=$tools/apt/cache" \
+		-o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" "$@"
+}
+
+# from_debian NAME: unpacks the package NAME, and what it needs that is not installed.
+from_debian() {
+	command -v apt-get >/dev/null || return 1
+	root=$tools/debian/$1
+	mkdir -p "$tools/apt/lists/partial" "$tools/apt/cache/archives/partial" "$root" || return 1
+	apt_get update || return 1
+	packages=$(apt_get --simulate --no-install-recommends --reinstall install "$1" | awk '$1 == "Inst" { print $2 }')
+	# shellcheck disable=SC2086 # one word a package
+	(cd "$root" && apt_get download $packages) || return 1
+	for archive in "$root"/*.deb; do
+		dpkg -x "$archive" "$root" && rm "$archive" || return 1
+	done
+	publish "$1" "$root/usr/bin/$1" "$(find "$root" -type d -name '*-linux-gnu*' | paste -sd: -)"
+}
+
+# from_conda_forge NAME PACKAGE[=VERSION]: the package holds a program of its own name.
+from_conda_forge() {
+	conda=$(command -v micromamba || command -v mamba || command -v conda) || return 1
+	"$conda" create --quiet --yes --prefix "$tools/conda/$1" --override-channels --channel conda-forge "$2" >&2 || return 1
+	publish "$1" "$tools/conda/$1/bin/${2%%=*}" ""
+}
+
+have() { command -v "$1" >/dev/null; }
+
+fail() {
+	echo "cannot get $1: $2" >&2
+	exit 1
+}
+
+case ${1-} in
+"" | all) ;;
+*)
+	echo "usage: $0 [all]" >&2
+	exit 2
+	;;
+esac
+
+mkdir -p "$tools/bin"
+for server in redis-server memcached; do
+	have $server || from_debian $server || from_conda_forge $server $server ||
+		fail $server "install it with your package manager (apt-get install $server, brew install ${server%-server})"
+done
+
+if [ "${1-}" = all ]; then
+	advice="install micromamba, or put that server on PATH under this name"
+	have redis8-server || from_conda_forge redis8-server redis-server=8 || fail redis8-server "$advice"
+	have valkey9-server || from_conda_forge valkey9-server valkey-server=9 || fail valkey9-server "$advice"
+fi
