@@ -27,13 +27,13 @@ apt_get() {
 		-o Debug::NoLocking=true -o "APT::Sandbox::User=$(id -un)" "$@"
 }
 
-# from_debian NAME: unpacks the package NAME, and what it needs that is not installed.
+# from_debian NAME [PACKAGE...]: unpacks these packages, and what they need that is not installed.
 from_debian() {
 	command -v apt-get >/dev/null || return 1
 	root=$tools/debian/$1
 	mkdir -p "$tools/apt/lists/partial" "$tools/apt/cache/archives/partial" "$root" || return 1
 	apt_get update || return 1
-	packages=$(apt_get --simulate --no-install-recommends --reinstall install "$1" | awk '$1 == "Inst" { print $2 }')
+	packages=$(apt_get --simulate --no-install-recommends --reinstall install "$@" | awk '$1 == "Inst" { print $2 }')
 	# shellcheck disable=SC2086 # one word a package
 	(cd "$root" && apt_get download $packages) || return 1
 	for archive in "$root"/*.deb; do
@@ -65,10 +65,10 @@ case ${1-} in
 esac
 
 mkdir -p "$tools/bin"
-for server in redis-server memcached; do
-	have $server || from_debian $server || from_conda_forge $server $server ||
-		fail $server "install it with your package manager (apt-get install $server, brew install ${server%-server})"
-done
+have redis-server || from_debian redis-server redis-tools || from_conda_forge redis-server redis-server ||
+	fail redis-server "install Redis 7 or later (apt-get install redis-server, brew install redis)"
+have memcached || from_debian memcached || from_conda_forge memcached memcached ||
+	fail memcached "install it (apt-get install memcached, brew install memcached)"
 
 if [ "${1-}" = all ]; then
 	advice="install micromamba, or put that server on PATH under this name"
