@@ -1,0 +1,12 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "cronha.fullname" . }}
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "cronha.labels" (list . "elector") | nindent 4 }}
+spec:
+  selector:
+    {{- include "cronha.selector" (list . "elector") | nindent 4 }}
+  ports:
+    - {name: http, port: 8080, targetPort: http}

@@ -1,0 +1,50 @@
+{{- /* Renders nothing. It stops values that the schema accepts but that cannot do what was meant. */ -}}
+{{- $redis := .Values.redis -}}
+{{- $tls := $redis.tls -}}
+
+{{- if include "cronha.trial" . -}}
+  {{- if .Values.id -}}
+    {{- fail "id is set, but there is no outside Redis: each cluster would win the election on its own trial Redis, and all would run every job. Set redis.address, redis.sentinels or redis.cluster." -}}
+  {{- end -}}
+  {{- if or $redis.existingSecret $redis.username $redis.db $tls.enabled -}}
+    {{- fail "redis.* describes an outside Redis, but not where it is. Set redis.address, redis.sentinels or redis.cluster." -}}
+  {{- end -}}
+{{- else if not .Values.id -}}
+  {{- fail "an outside Redis needs an id: clusters that share one count as one site, and all would run jobs as the primary. Set id to a name that no other cluster has." -}}
+{{- end -}}
+
+{{- if gt (list $redis.address $redis.sentinels $redis.cluster | compact | len) 1 -}}
+  {{- fail "set only one of redis.address, redis.sentinels and redis.cluster." -}}
+{{- end -}}
+{{- if regexMatch ":[^/].*@" (concat (list $redis.address) $redis.sentinels $redis.cluster | join " ") -}}
+  {{- fail "a Redis address holds a password, which anyone who can list pods would see. Put it in a Secret, and set redis.existingSecret." -}}
+{{- end -}}
+{{- if and (not $redis.sentinels) (or $redis.sentinelMasterName $redis.sentinelUsername $redis.sentinelPasswordKey) -}}
+  {{- fail "redis.sentinelMasterName, sentinelUsername and sentinelPasswordKey need redis.sentinels." -}}
+{{- end -}}
+{{- if and $redis.sentinelPasswordKey (not $redis.existingSecret) -}}
+  {{- fail "redis.sentinelPasswordKey needs redis.existingSecret." -}}
+{{- end -}}
+{{- if and (or $tls.existingSecret $tls.serverName) (not $tls.enabled) -}}
+  {{- fail "redis.tls is filled in, but redis.tls.enabled is false." -}}
+{{- end -}}
+{{- if and (or $tls.certKey $tls.keyKey) (not (and $tls.certKey $tls.keyKey $tls.existingSecret)) -}}
+  {{- fail "a client certificate needs all of redis.tls.existingSecret, certKey and keyKey." -}}
+{{- end -}}
+
+{{- range $name, $job := include "cronha.jobs" . | fromJson -}}
+  {{- if not (regexMatch "^[a-z0-9]([a-z0-9-]{0,50}[a-z0-9])?$" $name) -}}
+    {{- fail (printf "jobs: %q cannot name a CronJob: use up to 52 lower-case letters, digits and inner hyphens." $name) -}}
+  {{- end -}}
+  {{- range $key := list "schedule" "image" "command" -}}
+    {{- if not (get $job $key) }}{{ fail (printf "jobs.%s.%s is required." $name $key) }}{{ end -}}
+  {{- end -}}
+  {{- if contains "@every" $job.schedule -}}
+    {{- fail (printf "jobs.%s.schedule: @every counts from each cluster's own install, so the clusters would not agree on the runs. Use a schedule of five fields." $name) -}}
+  {{- end -}}
+  {{- range $set := include "cronha.jobEnv" (list $ $job) | fromYamlArray -}}
+    {{- range $job.env -}}
+      {{- if eq .name $set.name }}{{ fail (printf "jobs.%s.env: the chart sets %s itself." $name .name) }}{{ end -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}

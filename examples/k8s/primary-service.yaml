@@ -1,0 +1,79 @@
+# Three replicas behind a Service that reaches only the primary: each pod is a
+# site, and is Ready while it has the flag file. Needs redis.yaml, and Kubernetes 1.29.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 3
+  # No new pod is Ready while an old one is primary, so an update must not wait
+  # for one. The Service has no endpoint until the first new pod is up.
+  strategy:
+    rollingUpdate: {maxUnavailable: 100%, maxSurge: 100%}
+  # Kubernetes never sees all replicas available. This value turns its deadline off.
+  progressDeadlineSeconds: 2147483647
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile: {type: RuntimeDefault}
+      initContainers:
+        # A sidecar stops after the app, so the role is handed over only once the app has ended.
+        - name: elector
+          image: cronha:0.1.0
+          restartPolicy: Always
+          args: [cronha, elect]
+          env:
+            - name: CRONHA_ID
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            - {name: CRONHA_REDIS, value: "redis:6379"}
+            - name: CRONHA_REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: redis, key: password}
+            # An election of its own, apart from others on this Redis.
+            - {name: CRONHA_SERVER_KEY_NAME, value: "cron:web:primary"}
+            - {name: CRONHA_FLAG_FILE_IS_PRIMARY, value: /run/cronha/primary}
+            # The pod competes only while its app answers.
+            - {name: CRONHA_HEALTH_URL, value: "http://127.0.0.1:8080/"}
+          # With the default period and threshold, a pod would stay Ready for 30 s after its role changed.
+          readinessProbe:
+            exec:
+              command: [cronha, ready]
+            periodSeconds: 1
+            failureThreshold: 1
+            timeoutSeconds: 3
+          volumeMounts:
+            - {name: flag, mountPath: /run/cronha}
+          securityContext: &restricted
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+      containers:
+        - name: app
+          image: busybox:1
+          command: [sh, -c, "hostname >/www/index.html; trap exit TERM; httpd -f -p 8080 -h /www & wait"]
+          readinessProbe:
+            httpGet: {path: /, port: 8080}
+            periodSeconds: 2
+          volumeMounts:
+            - {name: www, mountPath: /www}
+          securityContext: *restricted
+      volumes:
+        - {name: flag, emptyDir: {medium: Memory}}
+        - {name: www, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+spec:
+  selector: {app: web}
+  ports:
+    - {port: 80, targetPort: 8080}

@@ -1,0 +1,79 @@
+# The inverse of primary-service.yaml: the Service reaches every pod but the
+# primary, which is left to its own work. Needs redis.yaml, and Kubernetes 1.29.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: readers
+spec:
+  replicas: 3
+  # The primary is never Ready, so an update can afford one pod besides it.
+  strategy:
+    rollingUpdate: {maxUnavailable: 2, maxSurge: 1}
+  # Kubernetes never sees all replicas available. This value turns its deadline off.
+  progressDeadlineSeconds: 2147483647
+  selector:
+    matchLabels: {app: readers}
+  template:
+    metadata:
+      labels: {app: readers}
+    spec:
+      automountServiceAccountToken: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile: {type: RuntimeDefault}
+      initContainers:
+        # A sidecar stops after the app, so the role is handed over only once the app has ended.
+        - name: elector
+          image: cronha:0.1.0
+          restartPolicy: Always
+          args: [cronha, elect]
+          env:
+            - name: CRONHA_ID
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
+            - {name: CRONHA_REDIS, value: "redis:6379"}
+            - name: CRONHA_REDIS_PASSWORD
+              valueFrom:
+                secretKeyRef: {name: redis, key: password}
+            # An election of its own, apart from others on this Redis.
+            - {name: CRONHA_SERVER_KEY_NAME, value: "cron:readers:primary"}
+            - {name: CRONHA_FLAG_FILE_IS_PRIMARY, value: /run/cronha/primary}
+            # The pod competes only while its app answers.
+            - {name: CRONHA_HEALTH_URL, value: "http://127.0.0.1:8080/"}
+          # With the default period and threshold, a pod would stay Ready for 30 s after its role changed.
+          readinessProbe:
+            exec:
+              command: [cronha, ready, --standby]
+            periodSeconds: 1
+            failureThreshold: 1
+            timeoutSeconds: 3
+          volumeMounts:
+            - {name: flag, mountPath: /run/cronha}
+          securityContext: &restricted
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+      containers:
+        - name: app
+          image: busybox:1
+          command: [sh, -c, "hostname >/www/index.html; trap exit TERM; httpd -f -p 8080 -h /www & wait"]
+          # A pod whose app is down is a standby too, so the app needs a probe of its own.
+          readinessProbe:
+            httpGet: {path: /, port: 8080}
+            periodSeconds: 2
+          volumeMounts:
+            - {name: www, mountPath: /www}
+          securityContext: *restricted
+      volumes:
+        - {name: flag, emptyDir: {medium: Memory}}
+        - {name: www, emptyDir: {}}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: readers
+spec:
+  selector: {app: readers}
+  ports:
+    - {port: 80, targetPort: 8080}
