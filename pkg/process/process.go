@@ -1,0 +1,60 @@
+// Package process runs one command at a time the way an init does.
+//
+// A Supervisor catches every signal, adopts and reaps orphans, shares the
+// terminal with the command, and can stop the command with all its descendants.
+// If the program dies while the command runs, the kernel kills the command's
+// process group.
+//
+// It takes over the whole process: nothing else may use os/signal, start
+// children or wait for them. It works on Linux, on amd64 and arm64.
+package process
+
+import (
+	"syscall"
+	"time"
+
+	"github.com/cronha/cronha/pkg/exit"
+)
+
+// Kind says what an Event reports.
+type Kind int
+
+// The kinds of event.
+const (
+	Signalled Kind = iota + 1 // another process or the terminal sent a signal
+	Exited                    // the command ended
+	Woken                     // Wake was called
+	TimedOut                  // the deadline passed and nothing else is waiting
+)
+
+// Event is something that happened to the supervisor or its command.
+type Event struct {
+	Kind Kind
+	// Signal is the one received, or the one that killed the command.
+	Signal syscall.Signal
+	// Code is the command's exit code, or 128+Signal.
+	Code exit.Code
+	// Foreground tells that the command had the terminal when it ended.
+	Foreground bool
+}
+
+// StopPlan says how Stop ends processes.
+type StopPlan struct {
+	First  syscall.Signal
+	Grace  time.Duration
+	Second syscall.Signal
+}
+
+// KillMargin is how long a process may outlive a Second signal other than KILL
+// before it gets KILL.
+const KillMargin = 250 * time.Millisecond
+
+// Stopped is the outcome of Stop.
+type Stopped struct {
+	// Code is the command's exit code, or exit.Failed if it could not be stopped.
+	Code exit.Code
+	// Forced tells that some process outlived the grace.
+	Forced bool
+	// Survivors counts the processes that we may not signal, and that still run.
+	Survivors int
+}

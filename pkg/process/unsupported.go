@@ -1,0 +1,41 @@
+//go:build !linux
+
+package process
+
+import (
+	"errors"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/cronha/cronha/pkg/exit"
+)
+
+var errUnsupported = errors.New("cannot supervise a command on " + runtime.GOOS + ": only Linux is supported")
+
+// Supervisor exists here only so that programs build. None can be made.
+type Supervisor struct{}
+
+// NewSupervisor always fails on this system.
+func NewSupervisor() (*Supervisor, error) { return nil, errUnsupported }
+
+// Start always fails on this system.
+func (*Supervisor) Start(_, _ []string) error { return errUnsupported }
+
+// Next has nothing to report on this system.
+func (*Supervisor) Next(time.Time) Event { return Event{Kind: TimedOut} }
+
+// Wake does nothing on this system.
+func (*Supervisor) Wake() {}
+
+// OrderSignals does nothing on this system.
+func (*Supervisor) OrderSignals(syscall.Signal) {}
+
+// Forward does nothing on this system.
+func (*Supervisor) Forward(syscall.Signal, bool) {}
+
+// Stop has nothing to stop on this system.
+func (*Supervisor) Stop(StopPlan) Stopped { return Stopped{Code: exit.Failed} }
+
+// Release does nothing on this system.
+func (*Supervisor) Release() {}
