@@ -1,0 +1,90 @@
+// Restarter is an init for containers that also restarts its command in place.
+// See docs/restarter.md.
+//
+// It needs none of the runtime's tuning to the cgroup, which costs start-up time.
+//
+//go:debug containermaxprocs=0
+//go:debug updatemaxprocs=0
+package main
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/cronha/cronha/pkg/exit"
+	"github.com/cronha/cronha/pkg/logging"
+	"github.com/cronha/cronha/pkg/process"
+	"github.com/cronha/cronha/pkg/restart"
+	"github.com/cronha/cronha/pkg/version"
+)
+
+const program = "restarter"
+
+//go:embed help.txt
+var help string
+
+func main() { os.Exit(int(run(os.Args[1:]))) }
+
+func run(args []string) exit.Code {
+	if len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		switch args[0] {
+		case "--help", "-h":
+			fmt.Print(help)
+			return exit.OK
+		case "--version", "-V":
+			fmt.Println(program, version.String())
+			return exit.OK
+		case "--":
+			args = args[1:]
+		default:
+			return refuse(fmt.Errorf("unknown option %q: settings are RESTARTER_ variables", args[0]))
+		}
+	}
+	if len(args) == 0 {
+		return refuse(errors.New("no command given"))
+	}
+	return supervise(args)
+}
+
+func supervise(argv []string) exit.Code {
+	// First of all, so that signals are caught as early as can be.
+	supervisor, unsupported := process.NewSupervisor()
+	settings, err := readSettings()
+	if err != nil {
+		return refuse(err)
+	}
+	if unsupported != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", program, unsupported)
+		return exit.Failed
+	}
+	log := logging.New(program, settings.Log.Level(program, logging.Warn), settings.LogEncoder)
+	defer log.Flush()
+	outcome := restart.Run(supervisor, settings.policy(), argv, log)
+	if outcome.Reason.GivesUp() {
+		explain(string(settings.TerminationLog), outcome)
+	}
+	return outcome.Code
+}
+
+func refuse(err error) exit.Code {
+	fmt.Fprintf(os.Stderr, "%[1]s: %[2]v\nUsage: %[1]s [--] COMMAND [ARG...]; see %[1]s --help\n", program, err)
+	return exit.Usage
+}
+
+// explain writes to the file that "kubectl describe pod" shows, unless it is
+// missing or the command has written its own last words there.
+func explain(path string, outcome restart.Outcome) {
+	// Without O_NONBLOCK, opening a FIFO would hang.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		fmt.Fprintf(file, "%s: %v\n", program, outcome)
+	}
+}
