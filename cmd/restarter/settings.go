@@ -13,24 +13,25 @@ import (
 	"github.com/cronha/cronha/pkg/setting"
 )
 
-// settings has a field for each RESTARTER_ variable.
+// settings spells its variables out, since deriving them from the field names
+// runs regular expressions at every start.
 type settings struct {
-	Retries             setting.Count
-	ResetRetriesSeconds setting.Seconds `split_words:"true"`
-	FastFailSeconds     setting.Seconds `split_words:"true"`
-	RestartSignal       restartSignal   `split_words:"true"`
-	RestartWaitSeconds  setting.Seconds `split_words:"true"`
-	Log                 logging.Filter
-	LogEncoder          logging.Format  `split_words:"true"`
-	DelaySeconds        setting.Seconds `split_words:"true"`
-	SuccessCodes        codes           `split_words:"true"`
-	FatalCodes          codes           `split_words:"true"`
-	SignalGroup         setting.Switch  `split_words:"true"`
-	SignalMap           signalMap       `split_words:"true"`
-	StopDelaySeconds    setting.Seconds `split_words:"true"`
-	StopTimeoutSeconds  setting.Seconds `split_words:"true"`
-	CleanupSeconds      setting.Seconds `split_words:"true"`
-	TerminationLog      setting.Text    `split_words:"true"`
+	Retries             setting.Count   `envconfig:"RESTARTER_RETRIES"`
+	ResetRetriesSeconds setting.Seconds `envconfig:"RESTARTER_RESET_RETRIES_SECONDS"`
+	FastFailSeconds     setting.Seconds `envconfig:"RESTARTER_FAST_FAIL_SECONDS"`
+	RestartSignal       restartSignal   `envconfig:"RESTARTER_RESTART_SIGNAL"`
+	RestartWaitSeconds  setting.Seconds `envconfig:"RESTARTER_RESTART_WAIT_SECONDS"`
+	Log                 logging.Filter  `envconfig:"RESTARTER_LOG"`
+	LogEncoder          logging.Format  `envconfig:"RESTARTER_LOG_ENCODER"`
+	DelaySeconds        setting.Seconds `envconfig:"RESTARTER_DELAY_SECONDS"`
+	SuccessCodes        codes           `envconfig:"RESTARTER_SUCCESS_CODES"`
+	FatalCodes          codes           `envconfig:"RESTARTER_FATAL_CODES"`
+	SignalGroup         setting.Switch  `envconfig:"RESTARTER_SIGNAL_GROUP"`
+	SignalMap           signalMap       `envconfig:"RESTARTER_SIGNAL_MAP"`
+	StopDelaySeconds    setting.Seconds `envconfig:"RESTARTER_STOP_DELAY_SECONDS"`
+	StopTimeoutSeconds  setting.Seconds `envconfig:"RESTARTER_STOP_TIMEOUT_SECONDS"`
+	CleanupSeconds      setting.Seconds `envconfig:"RESTARTER_CLEANUP_SECONDS"`
+	TerminationLog      setting.Text    `envconfig:"RESTARTER_TERMINATION_LOG"`
 }
 
 func readSettings() (settings, error) {
@@ -43,7 +44,7 @@ func readSettings() (settings, error) {
 		CleanupSeconds:      setting.Seconds(5 * time.Second),
 		TerminationLog:      "/dev/termination-log",
 	}
-	if err := setting.FromEnvironment(program, &s); err != nil {
+	if err := setting.FromEnvironment("", &s); err != nil {
 		return s, err
 	}
 	for _, code := range s.FatalCodes {

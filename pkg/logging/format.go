@@ -1,6 +1,7 @@
 package logging
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,11 +56,11 @@ type cloudEncoder struct{ zapcore.Encoder }
 
 func (e cloudEncoder) EncodeEntry(entry zapcore.Entry, fields []Field) (*buffer.Buffer, error) {
 	location := zapcore.ObjectMarshalerFunc(func(out zapcore.ObjectEncoder) error {
-		out.AddString("function", entry.LoggerName)
+		out.AddString("function", entry.Caller.Function)
 		out.AddString("file", entry.Caller.File)
 		out.AddString("line", strconv.Itoa(entry.Caller.Line))
 		return nil
 	})
-	return e.Encoder.EncodeEntry(entry, append(fields,
+	return e.Encoder.EncodeEntry(entry, append(slices.Clip(fields),
 		Field{Key: "logging.googleapis.com/sourceLocation", Type: zapcore.ObjectMarshalerType, Interface: location}))
 }

@@ -21,7 +21,7 @@ const (
 )
 
 func parseLevel(name string) (Level, bool) {
-	switch strings.ToLower(strings.TrimSpace(name)) {
+	switch name {
 	case "trace", "debug":
 		return Debug, true
 	case "info":
@@ -50,19 +50,29 @@ func (f Filter) String() string { return f.text }
 func parseFilter(text string) (Filter, error) {
 	filter := Filter{text, map[string]Level{}}
 	for directive := range strings.SplitSeq(text, ",") {
-		module, name, found := strings.Cut(directive, "=")
-		if !found {
-			module, name = "", directive
+		module, name, found := strings.Cut(strings.ToLower(directive), "=")
+		module, name = strings.TrimSpace(module), strings.TrimSpace(name)
+		switch {
+		case module == "" && !found:
+			continue
+		case name == "" && isModule(module):
+			name = "trace"
+		case !found:
+			module, name = "", module
 		}
 		level, known := parseLevel(name)
-		if !known && strings.TrimSpace(directive) != "" {
+		if !known {
 			return Filter{}, setting.Refuse(text, "off, error, warn, info, debug or trace, or a list like restarter=debug,other=warn")
 		}
-		if known {
-			filter.levels[strings.TrimSpace(module)] = level
-		}
+		filter.levels[module] = level
 	}
 	return filter, nil
+}
+
+// isModule tells which bare words name a module, and so turn all its logging on.
+// env_logger takes any word for one, which would hide a mistyped level.
+func isModule(word string) bool {
+	return word == "restarter" || word == "cronha" || strings.Contains(word, "::")
 }
 
 // Level returns the level that f gives the program, or else fallback.

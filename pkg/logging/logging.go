@@ -2,8 +2,8 @@
 // for Google Cloud Logging.
 //
 // Logging never blocks its caller and never raises a fatal SIGPIPE: when stderr
-// is closed or full, lines are dropped. Field values are escaped, so users'
-// text cannot forge a line.
+// is closed, or so far behind that 1,024 lines wait, lines are dropped. Field
+// values are escaped, so users' text cannot forge a line.
 //
 // It builds on zapcore alone, because zap's root package links net/http.
 package logging
@@ -11,6 +11,7 @@ package logging
 import (
 	"math"
 	"runtime"
+	"syscall"
 	"time"
 
 	"go.uber.org/zap/zapcore"
@@ -20,11 +21,16 @@ import (
 type Logger struct {
 	core    zapcore.Core
 	program string
+	format  Format
 }
 
 // New returns a logger for the named program. Call Flush before exiting.
 func New(program string, level Level, format Format) *Logger {
-	return &Logger{zapcore.NewCore(format.encoder(), &stderr{}, zapcore.Level(level)), program}
+	return newLogger(syscall.Stderr, program, level, format)
+}
+
+func newLogger(fd int, program string, level Level, format Format) *Logger {
+	return &Logger{zapcore.NewCore(format.encoder(), &output{fd: fd}, zapcore.Level(level)), program, format}
 }
 
 // Error logs a failure. A message is fixed text; users' text goes in fields.
@@ -39,15 +45,18 @@ func (l *Logger) Info(message string, fields ...Field) { l.write(Info, message, 
 // Debug logs a step on the way to a decision.
 func (l *Logger) Debug(message string, fields ...Field) { l.write(Debug, message, fields) }
 
-// Flush waits briefly for the lines logged so far to reach stderr.
+// Flush waits up to a second for the lines logged so far to reach stderr.
 func (l *Logger) Flush() { _ = l.core.Sync() }
 
 func (l *Logger) write(level Level, message string, fields []Field) {
 	if !l.core.Enabled(zapcore.Level(level)) {
 		return
 	}
-	caller := zapcore.NewEntryCaller(runtime.Caller(2))
-	entry := zapcore.Entry{Level: zapcore.Level(level), Time: time.Now(), LoggerName: l.program, Message: message, Caller: caller}
+	entry := zapcore.Entry{Level: zapcore.Level(level), Time: time.Now(), LoggerName: l.program, Message: message}
+	if l.format == JSON {
+		entry.Caller = zapcore.NewEntryCaller(runtime.Caller(2))
+		entry.Caller.Function = runtime.FuncForPC(entry.Caller.PC).Name()
+	}
 	_ = l.core.Write(entry, fields)
 }
 

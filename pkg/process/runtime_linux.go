@@ -18,7 +18,8 @@ const (
 // prepareRuntime undoes the settings in the environment that were meant for the
 // command, and starts every thread that the runtime will need. The command may
 // use up the process limit, and the runtime dies if it cannot make a thread.
-func prepareRuntime() {
+// The result is done when they exist.
+func prepareRuntime() *sync.WaitGroup {
 	if runtime.GOMAXPROCS(0) != processors {
 		runtime.GOMAXPROCS(processors)
 	}
@@ -26,8 +27,6 @@ func prepareRuntime() {
 		debug.SetMemoryLimit(math.MaxInt64)
 		debug.SetGCPercent(100)
 	}
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	var held sync.WaitGroup
 	held.Add(spareThreads)
 	for range spareThreads {
@@ -38,5 +37,5 @@ func prepareRuntime() {
 			held.Wait()
 		}()
 	}
-	held.Wait()
+	return &held
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -15,6 +16,7 @@ import (
 // Supervisor runs one command at a time. Only Wake may be called concurrently.
 type Supervisor struct {
 	inbox     *inbox
+	threads   *sync.WaitGroup
 	lifeline  lifeline
 	terminal  terminal
 	strangers strangers
@@ -41,6 +43,7 @@ func NewSupervisor() (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
+	threads := prepareRuntime()
 	line, err := newLifeline()
 	if err != nil {
 		return nil, err
@@ -49,9 +52,8 @@ func NewSupervisor() (*Supervisor, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil && !errors.Is(err, syscall.EINVAL) {
 		return nil, fmt.Errorf("cannot adopt orphans: %w", err)
 	}
-	s := &Supervisor{inbox: in, lifeline: line, terminal: findTerminal(in.wasIgnored(syscall.SIGINT))}
+	s := &Supervisor{inbox: in, threads: threads, lifeline: line, terminal: findTerminal(in.wasIgnored(syscall.SIGINT))}
 	s.ignoreBackgroundOutput()
-	prepareRuntime()
 	if s.reap(); !s.childless {
 		s.strangers.add(descendants(0, nil))
 	}
@@ -76,6 +78,7 @@ func (s *Supervisor) Start(argv, env []string) error {
 	// this thread ends. Go ends a thread only if a goroutine exits locked to it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
+	s.threads.Wait()
 	unblockSignals()
 	// It also inherits what we ignore: that is right for nohup's HUP alone.
 	if s.inbox.wasIgnored(syscall.SIGHUP) {

@@ -46,7 +46,8 @@ func ParseList[T any](text string, parse func(string) (T, error)) ([]T, error) {
 
 // FromEnvironment fills the struct that spec points to from the variables
 // PREFIX_FIELD_NAME. Its fields carry the tag split_words, since the tag
-// envconfig would also read the unprefixed variable.
+// envconfig would also read the unprefixed variable. With an empty prefix, that
+// tag gives the whole name.
 func FromEnvironment[T any](prefix string, spec *T) error {
 	err := envconfig.Process(prefix, spec)
 	// envconfig's own message quotes the value, which may be a password.

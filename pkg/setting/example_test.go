@@ -1,0 +1,21 @@
+package setting_test
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/cronha/cronha/pkg/setting"
+)
+
+func ExampleFromEnvironment() {
+	_ = os.Setenv("BACKUP_TIMEOUT_SEC", "1m30s")
+	defer os.Unsetenv("BACKUP_TIMEOUT_SEC")
+
+	settings := struct {
+		TimeoutSec setting.Seconds `split_words:"true"`
+		StopSignal setting.Signal  `split_words:"true"`
+	}{StopSignal: 15}
+	err := setting.FromEnvironment("backup", &settings)
+	fmt.Println(settings.TimeoutSec, settings.StopSignal, err)
+	// Output: 90 TERM <nil>
+}
