@@ -3,6 +3,7 @@ package process
 import (
 	"errors"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -78,6 +79,7 @@ type inbox struct {
 	pipe    [2]int
 	catch   action
 	ignored uint64 // the signals that were ignored when the program started
+	threads int    // how many there were at the last receiveHere
 	buffer  [512]byte
 }
 
@@ -116,6 +118,14 @@ func (in *inbox) wait(deadline time.Time) {
 
 // drain hands over every record that has arrived, in order.
 func (in *inbox) drain(receive func(record)) {
+	in.read(receive)
+	// A thread made since receiveHere takes signals too.
+	if in.threads != 0 && in.receiveHere() {
+		in.read(receive)
+	}
+}
+
+func (in *inbox) read(receive func(record)) {
 	for n := len(in.buffer); n == len(in.buffer); {
 		n, _ = syscall.Read(in.pipe[0], in.buffer[:])
 		for _, b := range in.buffer[:max(n, 0)] {
@@ -133,11 +143,18 @@ func (in *inbox) drain(receive func(record)) {
 // wake ends a wait. If the pipe is full, the wait ends anyway.
 func (in *inbox) wake() { _, _ = syscall.Write(in.pipe[1], []byte{byte(wakeRecord)}) }
 
-// receiveHere makes the calling thread, which must be locked, the only one that
-// takes signals. Otherwise another may have taken one from the kernel and not yet
-// written it down, while later ones overtake it.
-func receiveHere() {
+// receiveHere makes the calling thread the only one that takes signals, and
+// reports whether that was not yet so. Otherwise another thread may have taken a
+// signal from the kernel and not written it down, while later ones overtake it.
+func (in *inbox) receiveHere() bool {
+	threads, _ := runtime.ThreadCreateProfile(nil)
+	if threads == in.threads {
+		return false
+	}
+	in.threads = threads
+	runtime.LockOSThread()
 	handlerData.receiver, handlerData.othersBlock = int32(syscall.Gettid()), ^runtimeSignals
 	unblockSignals()
 	_, _, _ = syscall.AllThreadsSyscall(syscall.SYS_GETPID, 0, 0, 0)
+	return true
 }

@@ -23,9 +23,9 @@ type Supervisor struct {
 	woken     atomic.Bool
 
 	signals []record       // received, not yet reported
+	settled int            // how many of them arrived before the latest poll
 	typed   syscall.Signal // the signal last reported, if the terminal sent it
 	first   syscall.Signal // see OrderSignals
-	ordered bool
 
 	pid       int // of the latest command
 	running   bool
@@ -87,8 +87,11 @@ func (s *Supervisor) Start(argv, env []string) error {
 	}
 	return search(argv[0], func(path string) error {
 		err := s.fork(path, argv, env)
-		if errors.Is(err, syscall.ENOEXEC) && s.fork(shell, append([]string{shell, path}, argv[1:]...), env) == nil {
-			return nil
+		if errors.Is(err, syscall.ENOEXEC) {
+			// A script without "#!". Where there is no shell, the first error says more.
+			if viaShell := s.fork(shell, append([]string{shell, path}, argv[1:]...), env); !absent(viaShell) {
+				return viaShell
+			}
 		}
 		return err
 	})
@@ -170,6 +173,7 @@ func (s *Supervisor) poll(deadline time.Time, wait bool) {
 	if wait && !s.reapDue {
 		s.inbox.wait(deadline)
 	}
+	s.settled = len(s.signals)
 	s.inbox.drain(s.receive)
 	if s.reapDue {
 		s.reap()
@@ -193,7 +197,7 @@ func (s *Supervisor) receive(r record) {
 	case sig == syscall.SIGTSTP && onTerminal && !s.running:
 		s.suspend(sig)
 	case sig == s.first:
-		s.signals = slices.Insert(s.signals, 0, r)
+		s.signals = slices.Insert(s.signals, s.settled, r)
 	default:
 		if sig == syscall.SIGCONT {
 			s.lendTerminal()
@@ -207,11 +211,9 @@ func (s *Supervisor) receive(r record) {
 // keeps no order among signals that are pending together; of those, first (if not
 // zero) is reported first. It locks the calling goroutine to its thread for good.
 func (s *Supervisor) OrderSignals(first syscall.Signal) {
-	if s.first = first; !s.ordered {
-		s.ordered = true
-		runtime.LockOSThread()
-		receiveHere()
-	}
+	s.first = first
+	s.threads.Wait()
+	s.inbox.receiveHere()
 }
 
 // Wake makes the current or next call of Next report Woken. Calls may merge.

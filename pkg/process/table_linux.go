@@ -168,8 +168,8 @@ func probeChildren(hint int, skip func(member) bool) []member {
 }
 
 func isChild(kind, id int) bool {
-	var info unix.Siginfo
-	return unix.Waitid(kind, id, &info, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, nil) == nil
+	_, _, errno := syscall.RawSyscall6(syscall.SYS_WAITID, uintptr(kind), uintptr(id), 0, unix.WEXITED|unix.WNOHANG|unix.WNOWAIT, 0, 0)
+	return errno == 0
 }
 
 // groupOf and sessionOf return -1 for a process that is gone, and zero for a

@@ -3,7 +3,7 @@ package restart
 import (
 	"fmt"
 	"os"
-	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -95,7 +95,7 @@ func (l *loop) start() {
 	l.logRestart()
 	l.log.Info("started the command", logging.String("event", "start"), logging.Int("attempt", attempt))
 	if attempt%runsPerCollection == 0 {
-		runtime.GC()
+		debug.FreeOSMemory()
 	}
 }
 
