@@ -53,20 +53,25 @@ func buildAll(dir string, packages []string) error {
 	}
 	for _, pkg := range packages {
 		race := pkg == cronhaPackage && raceEnabled()
-		if err := build(race, "-o", dir+"/", pkg); err != nil {
+		if err := build("", race, "-o", dir+"/", pkg); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func build(race bool, args ...string) error {
+// build runs go build, with the toolchain in goroot if that is set.
+func build(goroot string, race bool, args ...string) error {
 	mode, cgo := "-race=false", "CGO_ENABLED=0"
 	if race {
 		mode, cgo = "-race", "CGO_ENABLED=1"
 	}
-	cmd := exec.Command("go", append([]string{"build", "-trimpath", mode}, args...)...)
-	cmd.Dir, cmd.Env, cmd.Stderr = Root(), append(os.Environ(), cgo), os.Stderr
+	program, env := "go", append(os.Environ(), cgo)
+	if goroot != "" {
+		program, env = filepath.Join(goroot, "bin", "go"), append(env, "GOROOT="+goroot)
+	}
+	cmd := exec.Command(program, append([]string{"build", "-trimpath", mode}, args...)...)
+	cmd.Dir, cmd.Env, cmd.Stderr = Root(), env, os.Stderr
 	return cmd.Run()
 }
 
@@ -79,6 +84,11 @@ func raceEnabled() bool {
 // path. The map goes from a file's absolute path to its new text.
 func BuildVariant(t testing.TB, sources map[string]string) string {
 	t.Helper()
+	return buildVariant(t, sources, "")
+}
+
+func buildVariant(t testing.TB, sources map[string]string, goroot string) string {
+	t.Helper()
 	dir := t.TempDir()
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for original, text := range sources {
@@ -88,7 +98,7 @@ func BuildVariant(t testing.TB, sources map[string]string) string {
 	must(t, "encode the overlay", err)
 	binary := filepath.Join(dir, "cronha")
 	must(t, "build a variant of cronha",
-		build(false, "-overlay", writeFile(t, dir, "overlay.json", string(text)), "-o", binary, cronhaPackage))
+		build(goroot, false, "-overlay", writeFile(t, dir, "overlay.json", string(text)), "-o", binary, cronhaPackage))
 	return binary
 }
 

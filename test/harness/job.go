@@ -41,6 +41,7 @@ type Job struct {
 	Graceful bool          // it exits 0 on a signal
 	Children int           // children in its process group, which only KILL ends
 	Escapees int           // the same, in sessions of their own
+	Tidy     bool          // it ends them before it exits
 
 	dir journal.Dir
 }
@@ -66,7 +67,7 @@ func (j Job) Argv() []string {
 		Binary("journaljob"), "-journal=" + string(j.dir), "-key=" + j.Key, "-tick=" + j.Tick,
 		fmt.Sprint("-duration=", j.Duration), fmt.Sprint("-code=", j.Code),
 		fmt.Sprint("-hold=", j.Hold), fmt.Sprint("-stubborn=", j.Stubborn), fmt.Sprint("-graceful=", j.Graceful),
-		fmt.Sprint("-children=", j.Children), fmt.Sprint("-escapees=", j.Escapees),
+		fmt.Sprint("-children=", j.Children), fmt.Sprint("-escapees=", j.Escapees), fmt.Sprint("-tidy=", j.Tidy),
 	}
 }
 

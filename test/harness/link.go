@@ -76,8 +76,45 @@ func (l Link) LoseReply(loss Loss) (happened func() bool) {
 }
 
 func (l *pendingLoss) strikes(request, reply []byte) bool {
-	return !l.happened.Load() && bytes.Contains(request, []byte(l.Request)) && reply[0] != '-' &&
+	return !l.happened.Load() && answers(reply, request, l.Request) &&
 		(l.When == nil || l.When()) && l.happened.CompareAndSwap(false, true)
+}
+
+func answers(reply, request []byte, text string) bool {
+	return reply[0] != '-' && bytes.Contains(request, []byte(text))
+}
+
+type observer struct {
+	client   client
+	text     string
+	answered *atomic.Int64
+}
+
+// CountAnswers counts, from now on, the requests that contain text and that the
+// server answered with something other than an error.
+func (l Link) CountAnswers(text string) (count func() int64) {
+	answered := new(atomic.Int64)
+	for _, p := range l.proxies {
+		p.mu.Lock()
+		p.observers = append(p.observers, &observer{l.client, text, answered})
+		p.mu.Unlock()
+	}
+	return answered.Load
+}
+
+// Connections returns how many connections are open.
+func (l Link) Connections() int {
+	count := 0
+	for _, p := range l.proxies {
+		p.mu.Lock()
+		for c := range p.connections {
+			if l.client.covers(c) {
+				count++
+			}
+		}
+		p.mu.Unlock()
+	}
+	return count
 }
 
 func (l Link) change(edit func(*fault)) {

@@ -20,6 +20,7 @@ type Proxy struct {
 	listener    net.Listener
 	connections map[*connection]struct{}
 	faults      map[client]fault
+	observers   []*observer
 }
 
 // client says whose connections a fault hits.
@@ -35,6 +36,8 @@ const (
 var sitePassword = regexp.MustCompile(`site<[^>]*>`)
 
 func siteClient(id string) client { return client("site<" + id + ">") }
+
+func (who client) covers(c *connection) bool { return who == everyClient || who == c.client }
 
 type connection struct {
 	client      client
@@ -180,6 +183,11 @@ func (p *Proxy) noteRequest(c *connection, request []byte) bool {
 func (p *Proxy) keepReply(c *connection, reply []byte) bool {
 	p.mu.Lock()
 	loss, request := p.faultLocked(c).loss, c.request
+	for _, o := range p.observers {
+		if o.client.covers(c) && answers(reply, request, o.text) {
+			o.answered.Add(1)
+		}
+	}
 	p.mu.Unlock()
 	if loss == nil || !loss.strikes(request, reply) {
 		return true
@@ -198,7 +206,7 @@ func (p *Proxy) faultLocked(c *connection) fault {
 
 func (p *Proxy) resetLocked(who client) {
 	for c := range p.connections {
-		if who == everyClient || who == c.client {
+		if who.covers(c) {
 			_ = c.front.(*net.TCPConn).SetLinger(0)
 			p.closeLocked(c)
 		}

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 )
 
 // Backend is a *Redis, a *SentinelGroup or a *Cluster.
@@ -27,6 +28,7 @@ type Site struct {
 
 	t       testing.TB
 	backend Backend
+	skew    time.Duration
 }
 
 // NewSite sets a site up and starts nothing. env adds to the backend's

@@ -24,7 +24,8 @@ type job struct {
 	duration                 time.Duration
 	code, children, escapees int
 	hold, stubborn, graceful bool
-	descendant               bool
+	tidy, descendant         bool
+	started                  []*exec.Cmd
 }
 
 func main() {
@@ -39,6 +40,7 @@ func main() {
 	flag.BoolVar(&j.hold, "hold", false, "run until told to finish")
 	flag.BoolVar(&j.stubborn, "stubborn", false, "run on after a signal")
 	flag.BoolVar(&j.graceful, "graceful", false, "exit 0 on a signal")
+	flag.BoolVar(&j.tidy, "tidy", false, "end the children before exiting")
 	flag.BoolVar(&j.descendant, "descendant", false, "be a child that only KILL ends")
 	flag.Parse()
 
@@ -52,6 +54,12 @@ func main() {
 	}
 	j.begin()
 	j.run.Code = j.work(signals)
+	if j.tidy {
+		for _, child := range j.started {
+			_ = child.Process.Kill()
+			_ = child.Wait()
+		}
+	}
 	j.run.Ended = time.Now()
 	check(j.journal.Record(j.run))
 	os.Exit(j.run.Code)
@@ -73,6 +81,7 @@ func (j *job) begin() {
 		ready, err := child.StdoutPipe()
 		check(err)
 		check(child.Start())
+		j.started = append(j.started, child)
 		_, _ = ready.Read(make([]byte, 1))
 	}
 	check(j.journal.Record(j.run))
