@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cronha/cronha/pkg/election"
+	"github.com/cronha/cronha/pkg/logging"
+)
+
+func (a *app) promoteCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "promote [ID]",
+		Short: "Make this site, or ID, primary now",
+		Long: `Make this site primary now and create its flag file, or make ID primary if it has a live elector.
+It stays primary, whatever the priorities, until it stops, is drained or another is promoted.
+Running jobs finish where they are.`,
+		Example: "  cronha promote eu",
+		Args:    takes(0, 1),
+		RunE:    func(_ *cobra.Command, args []string) error { return a.promote(args) },
+	}
+}
+
+func (a *app) promote(args []string) error {
+	s, site, err := a.connectAs(args)
+	if err != nil {
+		return err
+	}
+	var hasElector bool
+	if here, _ := a.settings.Site(); site == here {
+		if err := a.settings.Flag().Check(); err != nil {
+			return fmt.Errorf("flag_file_is_primary: %w", err)
+		}
+		hasElector, err = election.PromoteHere(context.Background(), s, site, a.settings.Flag())
+	} else {
+		hasElector, err = s.Promote(context.Background(), site, true)
+	}
+	switch {
+	case err != nil:
+		return failed(err)
+	case hasElector:
+		a.log.Info("promoted", logging.String("site", site))
+	default:
+		a.log.Warn("promoted for one lease only, since this site has no elector to renew it", logging.String("site", site))
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cronha/cronha/pkg/job"
+	"github.com/cronha/cronha/pkg/logging"
+	"github.com/cronha/cronha/pkg/store"
+)
+
+type jobFlags struct{ lockKey, shellText string }
+
+func (j *jobFlags) addTo(flags *pflag.FlagSet) {
+	flags.StringVar(&j.lockKey, "lock-key", "", "the job's name, the same on every site; one run per `KEY` at a time")
+	flags.StringVar(&j.shellText, "command", "", "run the job as /bin/sh -c `TEXT`")
+}
+
+func (a *app) runCommand(job *jobFlags, flags *pflag.FlagSet) *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run --lock-key KEY [flags] -- COMMAND [ARG...]",
+		Short: "Run a job on the primary only, holding its lock",
+		Long: `Run a job on the primary only, holding its lock. Call it on every site at the same time:
+a standby waits to see the job start, and runs it if it becomes primary first.
+The exit code is the job's, or 0 for a skip, or 125 if nobody ran it.`,
+		Example: `  # From cron: any start in the last five minutes was this run.
+  cronha run --lock-key backup --min-delay-sec 300 -- /usr/local/bin/backup --all
+
+  # From a CronJob: the Job's name stands for the scheduled minute.
+  cronha run --lock-key billing --tick "$JOB_NAME" -- ./bill
+
+  # A service with a hot standby.
+  cronha run --lock-key relay --anywhere --wait --stop-command-on-lock-fail -- ./relay`,
+		RunE: func(command *cobra.Command, args []string) error { return a.run(command, job, args) },
+	}
+	command.Flags().AddFlagSet(flags)
+	command.Flags().SetInterspersed(false) // flags after the command's name are the command's
+	return command
+}
+
+func (a *app) run(command *cobra.Command, flags *jobFlags, argv []string) error {
+	hasText := strings.TrimSpace(flags.shellText) != ""
+	switch {
+	case flags.lockKey == "":
+		return usageError(command, "--lock-key is missing or empty")
+	case hasText && len(argv) > 0:
+		return usageError(command, "give either --command or a command after --, not both")
+	case hasText:
+		argv = []string{"/bin/sh", "-c", flags.shellText}
+	case len(argv) == 0:
+		return usageError(command, "no command to run: give one after --, or with --command")
+	}
+	if err := a.load(logging.Warn); err != nil {
+		return err
+	}
+	options, err := a.settings.Job(flags.lockKey, argv)
+	if err != nil {
+		return err
+	}
+	redis, err := a.settings.Store()
+	if err != nil {
+		return err
+	}
+	a.code = job.Run(store.Open(redis), options, a.log)
+	return nil
+}

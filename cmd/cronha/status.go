@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cronha/cronha/pkg/report"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	format := table
+	command := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the primary, the sites and the jobs",
+		Example: "  cronha status --output json",
+		Args:    takes(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			s, err := a.connect()
+			if err != nil {
+				return err
+			}
+			fleet, err := s.Fleet(context.Background())
+			if err != nil {
+				return failed(err)
+			}
+			return format.show(report.NewStatus(fleet))
+		},
+	}
+	format.addTo(command)
+	return command
+}

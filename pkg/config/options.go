@@ -1,0 +1,120 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cronha/cronha/pkg/election"
+	"github.com/cronha/cronha/pkg/exit"
+	"github.com/cronha/cronha/pkg/job"
+	"github.com/cronha/cronha/pkg/process"
+	"github.com/cronha/cronha/pkg/store"
+)
+
+// address is the setting redis, unless another wins over it.
+func (s *Settings) address() RedisAddress {
+	if len(s.Sentinels) > 0 || len(s.Cluster) > 0 {
+		return RedisAddress{}
+	}
+	return s.Redis
+}
+
+func (s *Settings) hasTLSDetails() bool {
+	return s.TLSCaFile != "" || s.TLSCertFile != "" || s.TLSServerName != ""
+}
+
+func (s *Settings) usesTLS() bool {
+	return !s.TLS.off && (s.TLS.on || s.address().tls || s.hasTLSDetails())
+}
+
+func (s *Settings) keys() store.Keys {
+	keys := store.Keys{Primary: string(s.ServerKeyName), LockPrefix: string(s.LockKeyPrefix)}
+	if len(s.Cluster) > 0 {
+		return keys.InCluster()
+	}
+	return keys
+}
+
+// Store says how to reach Redis. It fails if a file that it names cannot be used.
+func (s *Settings) Store() (store.Options, error) {
+	url := s.address()
+	options := store.Options{Keys: s.keys(), Lease: store.Lease(s.TimeoutSec), Server: store.Server{
+		Network: url.network, Address: url.address, DB: cmp.Or(url.db, int(s.RedisDBNum)),
+		Login: store.Login{
+			Username:     cmp.Or(url.username, string(s.RedisUsername)),
+			Password:     cmp.Or(url.password, string(s.RedisPassword)),
+			PasswordFile: string(s.RedisPasswordFile),
+		},
+		Sentinels: s.Sentinels, MasterName: string(s.SentinelMasterName), Cluster: s.Cluster,
+		SentinelLogin: store.Login{
+			Username:     string(s.SentinelUsername),
+			Password:     string(s.SentinelPassword),
+			PasswordFile: string(s.SentinelPasswordFile),
+		},
+	}}
+	if _, _, err := options.Login.Read(context.Background()); err != nil {
+		return options, fmt.Errorf("redis_password_file: %w", err)
+	}
+	if _, _, err := options.SentinelLogin.Read(context.Background()); err != nil {
+		return options, fmt.Errorf("sentinel_password_file: %w", err)
+	}
+	if !s.usesTLS() {
+		return options, nil
+	}
+	options.TLS = &store.TLS{
+		CAFile: string(s.TLSCaFile), CertFile: string(s.TLSCertFile), KeyFile: string(s.TLSKeyFile),
+		ServerName: string(s.TLSServerName),
+	}
+	_, err := options.TLS.Config()
+	return options, err
+}
+
+// Flag is the flag file.
+func (s *Settings) Flag() election.Flag {
+	return election.Flag{Path: string(s.FlagFileIsPrimary), Lease: store.Lease(s.TimeoutSec)}
+}
+
+// LockKey checks a lock key. It is taken as typed, space and all.
+func (s *Settings) LockKey(text string) (store.LockKey, error) {
+	if _, err := ParseName(text); err != nil {
+		return "", fmt.Errorf("cannot use the lock key: %w", err)
+	}
+	if strings.TrimSpace(text) == "" {
+		return "", fmt.Errorf("cannot use the lock key %q: it is blank", text)
+	}
+	return store.LockKey(text), s.keys().CheckLock(store.LockKey(text))
+}
+
+// Job describes a run of argv.
+func (s *Settings) Job(lockKey string, argv []string) (job.Options, error) {
+	key, err := s.LockKey(lockKey)
+	if err != nil {
+		return job.Options{}, err
+	}
+	site, err := s.Site()
+	if err != nil {
+		return job.Options{}, err
+	}
+	options := job.Options{
+		Argv: argv, Env: WithoutPasswords(os.Environ()),
+		Site: site, SiteIsPod: s.ID == "" && inPod(), Key: key,
+		Tick: store.Tick(s.Tick), MinDelay: time.Duration(s.MinDelaySec), Retry: s.Retry,
+		Anywhere: bool(s.Anywhere), Wait: bool(s.Wait),
+		StandbyWait: *cmp.Or(s.StandbyWaitSec.value, new(time.Duration(s.TimeoutSec)+time.Second)),
+		ConnectWait: s.ConnectWaitSec.value,
+		Strict:      bool(s.StopCommandOnLockFail),
+		Stop: process.StopPlan{
+			First: syscall.Signal(s.StopSignal), Grace: s.StopTimeoutSec.Duration(), Second: syscall.Signal(s.KillSignal),
+		},
+		MaxRuntime: s.MaxRuntimeSec.Duration(), SkipCode: exit.Code(s.SkipExitCode),
+	}
+	if options.SiteIsPod && options.Tick != "" {
+		return options, errTickInPod
+	}
+	return options, nil
+}

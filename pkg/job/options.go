@@ -1,0 +1,92 @@
+// Package job runs one command under a lock: it decides whether this run may
+// start, keeps the lock while it runs, and records how it ended.
+//
+// It promises that no two runs of a lock key overlap, that a tick which
+// succeeded is not run again, and that a run which nobody made is never passed
+// over in silence. A job that is not strict runs on when its holder alone is
+// cut off from Redis, and nothing stops the job of a frozen wrapper: the
+// fencing token is for those.
+package job
+
+import (
+	"time"
+
+	"github.com/cronha/cronha/pkg/exit"
+	"github.com/cronha/cronha/pkg/logging"
+	"github.com/cronha/cronha/pkg/process"
+	"github.com/cronha/cronha/pkg/setting"
+	"github.com/cronha/cronha/pkg/store"
+)
+
+// Options describes one call of "cronha run".
+type Options struct {
+	Argv, Env []string
+
+	Site store.Site
+	// SiteIsPod says that Site is a pod's default id, which no other pod shares.
+	SiteIsPod bool
+	Key       store.LockKey
+
+	Tick     store.Tick
+	MinDelay time.Duration
+	Retry    Retry
+
+	Anywhere    bool
+	Wait        bool
+	StandbyWait time.Duration
+	// ConnectWait, if not nil, replaces the store's patience.
+	ConnectWait *time.Duration
+
+	Strict     bool
+	Stop       process.StopPlan
+	MaxRuntime time.Duration // zero is no limit
+	SkipCode   exit.Code
+}
+
+// killMargin is the time that a strict job's processes get to die in, after the second signal.
+const killMargin = process.KillMargin + 250*time.Millisecond
+
+// lockLifetime lets a strict job be stopped between the end of its lease and that of its lock.
+func (o Options) lockLifetime(lease store.Lease) time.Duration {
+	if o.Strict {
+		return lease.Duration() + o.Stop.Grace + killMargin
+	}
+	return lease.Duration()
+}
+
+func (o Options) patience(s *store.Store) time.Duration {
+	if o.ConnectWait != nil {
+		return *o.ConnectWait
+	}
+	return s.Patience()
+}
+
+func (o Options) fields() []logging.Field {
+	fields := []logging.Field{logging.String("lock_key", o.Key), logging.String("site", o.Site)}
+	if o.Tick != "" {
+		fields = append(fields, logging.String("tick", o.Tick))
+	}
+	return fields
+}
+
+// Retry says who may try a failed or lost run again.
+type Retry string
+
+// The retry policies.
+const (
+	SameSite Retry = "same-site"
+	AnySite  Retry = "any-site"
+	Never    Retry = "never"
+)
+
+// Set reads the value from text.
+func (r *Retry) Set(text string) error {
+	return setting.Assign(r, text, func(text string) (Retry, error) {
+		if retry := Retry(text); retry == SameSite || retry == AnySite || retry == Never {
+			return retry, nil
+		}
+		return "", setting.Refuse(text, "same-site, any-site or never")
+	})
+}
+
+func (r Retry) String() string { return string(r) }

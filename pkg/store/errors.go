@@ -1,0 +1,77 @@
+package store
+
+import (
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// refusal is an error that trying again will not mend.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// IsRefusal tells whether err is one that waiting will not mend, such as a
+// wrong password.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return refused
+}
+
+// knownReplies are matched anywhere in the text, since a script wraps them.
+var knownReplies = []struct {
+	text, meaning string
+	final         bool
+}{
+	{"NOAUTH", "it wants a password", true},
+	{"WRONGPASS", "it refused the user name or password", true},
+	{"invalid password", "it refused the password", true},
+	{"without any password configured", "it takes no password", true},
+	{"NOPERM", "its ACL denies what cronha needs", true},
+	{"ACL failure", "its ACL denies what cronha needs", true},
+	{"The user executing the script", "its ACL denies what cronha needs", true},
+	{"DB index is out of range", "it has no such database: check redis_db_num", true},
+	{"not allowed in cluster mode", "it is a Cluster node: use the setting cluster", true},
+	{"CROSSSLOT", "it is a Cluster node: use the setting cluster", true},
+	{"cluster support disabled", "it is not a Cluster node: use the setting redis", true},
+	{"unknown command", "it is not the kind of server that the settings say: check redis and sentinels", true},
+	{"WRONGTYPE", "one of cronha's keys holds another program's data", true},
+	{"NEWFORMAT", "a newer cronha has written to it: upgrade this one", true},
+	{"READONLY", "it is a read-only replica", false},
+	{"OOM ", "it is out of memory", false},
+	{"LOADING", "it is still loading its data", false},
+	{"MOVED", "another Cluster node has cronha's keys: use the setting cluster", false},
+}
+
+// explain names the server and, where it can, the cause in plain words.
+func explain(err error, address string) error {
+	if err == nil || errors.Is(err, redis.Nil) {
+		return err
+	}
+	if reply, ok := errors.AsType[redis.Error](err); ok {
+		// Redis repeats the arguments of an unknown command, a password too.
+		text, _, _ := strings.Cut(reply.Error(), ", with args")
+		for _, known := range knownReplies {
+			if strings.Contains(text, known.text) {
+				return finalIf(known.final, fmt.Errorf("cannot use Redis at %s: %s (%s)", address, known.meaning, text))
+			}
+		}
+		return fmt.Errorf("cannot use Redis at %s: %s", address, text)
+	}
+	if errors.Is(err, io.EOF) {
+		return fmt.Errorf("cannot reach Redis at %s: it closed the connection", address)
+	}
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	return finalIf(untrusted, fmt.Errorf("cannot reach Redis at %s: %w", address, err))
+}
+
+func finalIf(final bool, err error) error {
+	if final {
+		return refusal{err}
+	}
+	return err
+}

@@ -1,0 +1,3 @@
+local result = operations[operation]()
+save_state()
+return cjson.encode({ seen = now, result = result })

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// A Wakeup signals that it is worth asking Redis again now: something has
+// changed there, or the connection has broken. It may stay silent, as when an
+// ACL denies pub/sub, so its reader also keeps a timer.
+type Wakeup <-chan struct{}
+
+// WatchRole wakes an elector when the primary lease may be changing hands.
+func (s *Store) WatchRole(ctx context.Context) Wakeup { return s.watch(ctx, "wake") }
+
+// WatchJob wakes a waiting run when the role changes, or a run of its job starts or ends.
+func (s *Store) WatchJob(ctx context.Context, key LockKey) Wakeup {
+	return s.watch(ctx, "wake", "wake:"+s.options.Keys.lock(key))
+}
+
+// WatchPings wakes a lock's holder when another run wants to know that it is alive.
+func (s *Store) WatchPings(ctx context.Context, key LockKey) Wakeup {
+	return s.watch(ctx, "ping:"+s.options.Keys.lock(key))
+}
+
+// Sleep waits for a wake-up or for the pause to pass, and reports false if ctx ended first.
+func (w Wakeup) Sleep(ctx context.Context, pause time.Duration) bool {
+	select {
+	case <-w:
+	case <-time.After(pause):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}
+
+// Sleep is Wakeup.Sleep with nothing to wake it.
+func Sleep(ctx context.Context, pause time.Duration) bool { return Wakeup(nil).Sleep(ctx, pause) }
+
+func (s *Store) watch(ctx context.Context, channels ...string) Wakeup {
+	for i, name := range channels {
+		channels[i] = s.options.Keys.namespace() + name
+	}
+	wake := make(chan struct{}, 1)
+	go func() {
+		for {
+			// The store's own calls find the master. Dropping their client ends this subscription too.
+			if master := s.master.Load(); master != nil {
+				listen(ctx, master.connected(), channels, wake)
+			}
+			if !Sleep(ctx, s.Lease().RetryEvery()) {
+				return
+			}
+		}
+	}()
+	return wake
+}
+
+func listen(ctx context.Context, client *redis.Client, channels []string, wake chan<- struct{}) {
+	if client == nil {
+		return
+	}
+	subscription := client.Subscribe(ctx)
+	defer subscription.Close()
+	defer context.AfterFunc(ctx, func() { _ = subscription.Close() })()
+	if subscription.Subscribe(ctx, channels...) != nil {
+		return
+	}
+	for first := true; ; first = false {
+		// The confirmation wakes too, for whatever was published before it.
+		_, err := subscription.Receive(ctx)
+		// A denied subscription still shows when the connection breaks.
+		_, denied := errors.AsType[redis.Error](err)
+		broken := err != nil && !denied
+		if broken && first {
+			return
+		}
+		select {
+		case wake <- struct{}{}:
+		default:
+		}
+		if broken {
+			return
+		}
+	}
+}
