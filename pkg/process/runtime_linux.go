@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"syscall"
 )
 
 const (
@@ -15,11 +16,8 @@ const (
 	spareThreads = processors + 2
 )
 
-// prepareRuntime undoes the settings in the environment that were meant for the
-// command, and starts every thread that the runtime will need. The command may
-// use up the process limit, and the runtime dies if it cannot make a thread.
-// The result is done when they exist.
-func prepareRuntime() *sync.WaitGroup {
+// resizeRuntime undoes the settings in the environment, which were meant for the command.
+func resizeRuntime() {
 	if runtime.GOMAXPROCS(0) != processors {
 		runtime.GOMAXPROCS(processors)
 	}
@@ -27,15 +25,38 @@ func prepareRuntime() *sync.WaitGroup {
 		debug.SetMemoryLimit(math.MaxInt64)
 		debug.SetGCPercent(100)
 	}
-	var held sync.WaitGroup
+}
+
+// reserveThreads starts every thread that the runtime will need, and returns a
+// function that waits for them. The command may use up the process limit, and
+// the runtime dies if it cannot make a thread.
+func reserveThreads() (wait func()) {
+	var held, released sync.WaitGroup
 	held.Add(spareThreads)
 	for range spareThreads {
-		go func() {
+		released.Go(func() {
 			runtime.LockOSThread()
 			defer runtime.UnlockOSThread()
 			held.Done()
 			held.Wait()
-		}()
+		})
 	}
-	return &held
+	return sync.OnceFunc(func() {
+		released.Wait()
+		// The runtime may have ordered one more, which another thread has yet to make.
+		// The link count is a cheap way to rule that out; the call waits for it.
+		var tasks syscall.Stat_t
+		if syscall.Stat("/proc/self/task", &tasks) != nil || int(tasks.Nlink)-2 != threadCount() {
+			visitAllThreads()
+		}
+	})
 }
+
+func threadCount() int {
+	count, _ := runtime.ThreadCreateProfile(nil)
+	return count
+}
+
+// visitAllThreads returns when every thread has taken allThreadsSignal. It does
+// nothing in a program that uses cgo.
+func visitAllThreads() { _, _, _ = syscall.AllThreadsSyscall(syscall.SYS_GETPID, 0, 0, 0) }

@@ -147,7 +147,7 @@ func (in *inbox) wake() { _, _ = syscall.Write(in.pipe[1], []byte{byte(wakeRecor
 // reports whether that was not yet so. Otherwise another thread may have taken a
 // signal from the kernel and not written it down, while later ones overtake it.
 func (in *inbox) receiveHere() bool {
-	threads, _ := runtime.ThreadCreateProfile(nil)
+	threads := threadCount()
 	if threads == in.threads {
 		return false
 	}
@@ -155,6 +155,6 @@ func (in *inbox) receiveHere() bool {
 	runtime.LockOSThread()
 	handlerData.receiver, handlerData.othersBlock = int32(syscall.Gettid()), ^runtimeSignals
 	unblockSignals()
-	_, _, _ = syscall.AllThreadsSyscall(syscall.SYS_GETPID, 0, 0, 0)
+	visitAllThreads()
 	return true
 }

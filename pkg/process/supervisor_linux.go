@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -15,12 +14,12 @@ import (
 
 // Supervisor runs one command at a time. Only Wake may be called concurrently.
 type Supervisor struct {
-	inbox     *inbox
-	threads   *sync.WaitGroup
-	lifeline  lifeline
-	terminal  terminal
-	strangers strangers
-	woken     atomic.Bool
+	inbox        *inbox
+	awaitThreads func()
+	lifeline     lifeline
+	terminal     terminal
+	strangers    strangers
+	woken        atomic.Bool
 
 	signals []record       // received, not yet reported
 	settled int            // how many of them arrived before the latest poll
@@ -43,7 +42,8 @@ func NewSupervisor() (*Supervisor, error) {
 	if err != nil {
 		return nil, err
 	}
-	threads := prepareRuntime()
+	resizeRuntime()
+	awaitThreads := reserveThreads()
 	line, err := newLifeline()
 	if err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func NewSupervisor() (*Supervisor, error) {
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil && !errors.Is(err, syscall.EINVAL) {
 		return nil, fmt.Errorf("cannot adopt orphans: %w", err)
 	}
-	s := &Supervisor{inbox: in, threads: threads, lifeline: line, terminal: findTerminal(in.wasIgnored(syscall.SIGINT))}
+	s := &Supervisor{inbox: in, awaitThreads: awaitThreads, lifeline: line, terminal: findTerminal(in.wasIgnored(syscall.SIGINT))}
 	s.ignoreBackgroundOutput()
 	if s.reap(); !s.childless {
 		s.strangers.add(descendants(0, nil))
@@ -78,7 +78,7 @@ func (s *Supervisor) Start(argv, env []string) error {
 	// this thread ends. Go ends a thread only if a goroutine exits locked to it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	s.threads.Wait()
+	s.awaitThreads()
 	unblockSignals()
 	// It also inherits what we ignore: that is right for nohup's HUP alone.
 	if s.inbox.wasIgnored(syscall.SIGHUP) {
@@ -212,7 +212,7 @@ func (s *Supervisor) receive(r record) {
 // zero) is reported first. It locks the calling goroutine to its thread for good.
 func (s *Supervisor) OrderSignals(first syscall.Signal) {
 	s.first = first
-	s.threads.Wait()
+	s.awaitThreads()
 	s.inbox.receiveHere()
 }
 

@@ -19,12 +19,12 @@ func TestValues(t *testing.T) {
 	}{
 		{
 			"seconds", new(Seconds),
-			map[string]string{"5": "5", "0.25": "0.25", "010": "10", ".5": "0.5", " 7\n": "7", "1h30m": "5400", "250ms": "0.25", "0": "0"},
+			map[string]string{"5": "5", "0.25": "0.25", "010": "10", ".5": "0.5", "1h30m": "5400", "250ms": "0.25", "0": "0"},
 			[]string{"-1", "-1s", "abc", "1e3", "0x10", "NaN", "inf", "1.2.3", ".", "5 s", "1d", "99999999999999999999", "100000h"},
 		},
 		{
 			"count", new(Count),
-			map[string]string{"0": "0", "010": "10", " 3 ": "3"},
+			map[string]string{"0": "0", "010": "10"},
 			[]string{"-1", "1.5", "0x10", "1_000", "three", "99999999999"},
 		},
 		{
@@ -40,11 +40,11 @@ func TestValues(t *testing.T) {
 			map[string]string{"true": "true", "YES": "true", "on": "true", "1": "true", "False": "false", "no": "false", "off": "false", "0": "false"},
 			[]string{"2", "maybe"},
 		},
-		{"text", new(Text), map[string]string{" /a b ": "/a b"}, nil},
+		{"text", new(Text), map[string]string{"/a b": "/a b"}, nil},
 	} {
 		t.Run(kind.name, func(t *testing.T) {
 			for text, want := range kind.good {
-				if err := errors.Join(kind.value.Set(text), kind.value.Set(" ")); err != nil || kind.value.String() != want {
+				if err := errors.Join(kind.value.Set(" "+text+"\n"), kind.value.Set(" ")); err != nil || kind.value.String() != want {
 					t.Errorf("%q, then blank: got %s, %v; want %s", text, kind.value, err, want)
 				}
 			}

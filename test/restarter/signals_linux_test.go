@@ -122,9 +122,16 @@ func TestABrokenStderrStopsNothingAndSignalsNobody(t *testing.T) {
 			{adjust: func(cmd *exec.Cmd) { cmd.Stderr = full }},
 			{before: "ulimit -f 0"}, // every write to the log file raises XFSZ
 		} {
-			s.place, s.env = where, "RESTARTER_LOG=debug RESTARTER_RESTART_SIGNAL=USR1 RESTARTER_SIGNAL_MAP=TERM:KILL"
-			s.script = reportSignals()
+			s.place, s.env, s.script = where, "RESTARTER_LOG=debug RESTARTER_SIGNAL_MAP=TERM:KILL", reportSignals()
 			r := s.start(t)
+			r.expect("up 1")
+			for range 100 {
+				r.expectForwarded(syscall.SIGHUP)
+			}
+			r.signal(syscall.SIGKILL)
+
+			s.env += " RESTARTER_RESTART_SIGNAL=USR1"
+			r = s.start(t)
 			// Enough runs for the collector, whose preemption sends URG.
 			for run := 1; run <= 40; run++ {
 				r.expect(fmt.Sprint("up ", run))

@@ -209,7 +209,7 @@ func TestNativeProcessLimit(t *testing.T) {
 		fill(t, stderr)
 		r := setup{
 			place: where, script: reportSignals(),
-			env: "GOMAXPROCS=64 RESTARTER_LOG=debug RESTARTER_RESTART_SIGNAL=USR1 RESTARTER_SIGNAL_MAP=TERM:KILL",
+			env: "GOMAXPROCS=64 RESTARTER_LOG=debug RESTARTER_SIGNAL_MAP=USR1:KILL",
 			adjust: func(cmd *exec.Cmd) {
 				// The limit does not bind the real root.
 				if cmd.Stderr, cmd.Dir = stderr, "/"; os.Getuid() == 0 {
@@ -222,10 +222,10 @@ func TestNativeProcessLimit(t *testing.T) {
 		check(t, unix.Getrlimit(unix.RLIMIT_NPROC, &roomy))
 		check(t, unix.Prlimit(r.pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: 1, Max: roomy.Max}, nil))
 		// Enough log lines to start the collector, with the writer stuck.
-		for range 8000 {
+		for range 12000 {
 			r.expectForwarded(syscall.SIGHUP)
 		}
-		r.signal(syscall.SIGUSR1, syscall.SIGTERM)
+		r.signal(syscall.SIGUSR1)
 		r.awaitChildren(0)
 		reader.Close()
 		time.Sleep(50 * time.Millisecond) // lets a few forks fail; the test holds without it
