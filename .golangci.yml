@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [k8s, chaos, dist]
+  build-tags: [k8s, chaos, dist, bench]
 
 linters:
   default: standard

@@ -1,0 +1,62 @@
+VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.1.0)
+TOOLS := $(CURDIR)/.tools/bin
+export PATH := $(PATH):$(TOOLS)
+
+GOLANGCI_LINT := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.16.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+TAGS := k8s,chaos,dist,bench
+# The tests mostly wait for leases, so many run at once, in one package at a time.
+TEST := go test -count=1 -p 1 -parallel 8 -timeout 30m $(TESTFLAGS)
+SERVER_TESTS := ./test/guarantees ./test/deployments ./test/operating
+
+.PHONY: help build demo test test-servers test-arm64 test-dist test-k8s chaos chaos-short lint bench dist clean
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build both static binaries into bin/
+	CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/cronha/cronha/pkg/version.release=$(VERSION)' -o bin/ ./cmd/...
+
+demo: build ## Watch an election, a restart and a failover; needs no Redis
+	go run ./hack/demo bin
+
+test: ## Run all tests that need no cluster, with the race detector, on real servers
+	hack/servers.sh
+	hack/chart-tools.sh
+	$(TEST) -race ./...
+
+test-servers: ## Run cronha's tests on Redis 8 and on Valkey 9
+	hack/servers.sh all
+	hack/chart-tools.sh
+	TEST_REDIS_SERVER=redis8-server $(TEST) $(SERVER_TESTS)
+	TEST_REDIS_SERVER=valkey9-server $(TEST) $(SERVER_TESTS)
+
+test-dist: ## Build the packages, and use them outside the checkout
+	hack/servers.sh
+	$(TEST) -tags dist ./test/dist
+
+test-k8s: ## Test on the cluster that CONTEXT=... names in KUBECONFIG
+	hack/chart-tools.sh
+	K8S_CONTEXT='$(CONTEXT)' $(TEST) -tags k8s ./test/k8s
+
+lint: $(TOOLS)/golangci-lint $(TOOLS)/actionlint ## Run go vet, golangci-lint and actionlint
+	go vet -tags $(TAGS) ./...
+	GOARCH=arm64 go vet ./cmd/... ./pkg/...
+	GOOS=darwin go vet ./...
+	$(TOOLS)/golangci-lint run
+	$(TOOLS)/actionlint
+
+bench: build ## Measure both programs beside their peers
+	go test -tags bench -count=1 -timeout 40m -v ./test/bench
+
+dist: ## Build archives, deb and rpm packages and the chart into dist/
+	hack/dist.sh $(VERSION)
+
+clean: ## Remove what was built or fetched
+	rm -rf bin dist .tools
+
+$(TOOLS)/golangci-lint:
+	GOBIN=$(TOOLS) go install $(GOLANGCI_LINT)
+
+$(TOOLS)/actionlint:
+	GOBIN=$(TOOLS) go install $(ACTIONLINT)
