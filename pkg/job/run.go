@@ -113,15 +113,15 @@ func (r *runner) supervise(keeper *keeper) (exit.Code, effort) {
 		if r.Strict && keeper.heldUntil().Before(deadline) {
 			deadline = keeper.heldUntil()
 		}
-		switch event := r.supervisor.Next(deadline); {
-		case event.Kind == process.Exited:
+		switch event := r.supervisor.Next(deadline); event.Kind {
+		case process.Exited:
 			if askedToEnd || event.Signal != 0 {
 				r.stop() // a shell that is killed leaves its children running, soon without a lock
 			} else {
 				r.supervisor.Release()
 			}
 			return event.Code, patiently
-		case event.Kind == process.Signalled:
+		case process.Signalled:
 			askedToEnd = askedToEnd || asksToEnd(event.Signal)
 			r.supervisor.Forward(event.Signal, false)
 		}

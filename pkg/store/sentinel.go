@@ -41,7 +41,7 @@ func (s *sentinels) onMaster(ctx context.Context, guess string, send sender) err
 			return <-guessed
 		}
 		abandon()
-		<-guessed
+		_ = <-guessed
 	}
 	if err != nil {
 		return err
