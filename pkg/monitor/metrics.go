@@ -4,29 +4,29 @@ import (
 	"bufio"
 	"io"
 
-	model "github.com/prometheus/client_model/go"
-	"github.com/prometheus/common/expfmt"
-
 	"github.com/cronha/cronha/pkg/store"
 )
 
 // writeMetrics writes the text format. The fleet is nil if Redis did not answer.
 func writeMetrics(w io.Writer, isPrimary bool, fleet *store.Fleet) error {
-	out := exposition{bufio.NewWriter(w)}
-	out.family("cronha_primary", "Whether this elector's site is primary.", gauge(oneIf(isPrimary)))
-	out.family("cronha_redis_up", "Whether Redis answered this scrape.", gauge(oneIf(fleet != nil)))
+	out := exposition{Writer: bufio.NewWriterSize(w, 32<<10)}
+	out.family("cronha_primary", gauge, "Whether this elector's site is primary.").sample("", oneIf(isPrimary))
+	out.family("cronha_redis_up", gauge, "Whether Redis answered this scrape.").sample("", oneIf(fleet != nil))
 	if fleet == nil {
 		return out.Flush()
 	}
-	out.family("cronha_primary_present", "Whether any site is primary.", gauge(oneIf(fleet.Primary != nil)))
-	out.family("cronha_primary_changes_total", "Times that the role has gone to another site.", counter(fleet.Changes))
+	out.family("cronha_primary_present", gauge, "Whether any site is primary.").sample("", oneIf(fleet.Primary != nil))
+	out.family("cronha_primary_changes_total", counter, "Times that the role has gone to another site.").sample("", float64(fleet.Changes))
 
+	labels := make([]string, len(fleet.Jobs))
+	for i, job := range fleet.Jobs {
+		labels[i] = `lock_key="` + labelEscaper.Replace(string(job.Key)) + `"`
+	}
 	perJob := func(name, help string, value func(store.Job) float64) {
-		metrics := make([]*model.Metric, len(fleet.Jobs))
+		out.family(name, gauge, help)
 		for i, job := range fleet.Jobs {
-			metrics[i] = gauge(value(job), lockKeyLabel(job))
+			out.sample(labels[i], value(job))
 		}
-		out.family(name, help, metrics...)
 	}
 	perJob("cronha_job_running", "Whether a run holds the job's lock.",
 		func(job store.Job) float64 { return oneIf(job.Running != nil) })
@@ -34,52 +34,22 @@ func writeMetrics(w io.Writer, isPrimary bool, fleet *store.Fleet) error {
 		func(job store.Job) float64 { return unixSeconds(job.Latest().Started) })
 	perJob("cronha_job_last_success_timestamp_seconds", "When a run last ended well, or 0 if none has.",
 		func(job store.Job) float64 { return unixSeconds(job.Succeeded) })
-	perJob("cronha_job_last_duration_seconds", "How long the last ended run took, or 0 if none has ended.",
-		func(job store.Job) float64 {
-			if job.Last == nil {
-				return 0
-			}
-			return job.Last.Ended.Sub(job.Last.Started).Seconds()
-		})
+	perJob("cronha_job_last_duration_seconds", "How long the last ended run took, or 0 if none has ended.", lastDuration)
 
-	success, failure, lost := outcomeLabel(store.Success), outcomeLabel(store.Failure), outcomeLabel(store.Lost)
-	runs := make([]*model.Metric, 0, 3*len(fleet.Jobs))
-	for _, job := range fleet.Jobs {
-		key := lockKeyLabel(job)
-		runs = append(runs, counter(job.Success, key, success), counter(job.Failure, key, failure), counter(job.Lost, key, lost))
+	out.family("cronha_job_runs_total", counter, "Runs that have ended, by outcome.")
+	for i, job := range fleet.Jobs {
+		out.sample(labels[i]+`,outcome="success"`, float64(job.Success))
+		out.sample(labels[i]+`,outcome="failure"`, float64(job.Failure))
+		out.sample(labels[i]+`,outcome="lost"`, float64(job.Lost))
 	}
-	out.family("cronha_job_runs_total", "Runs that have ended, by outcome.", runs...)
 	return out.Flush()
 }
 
-// exposition leaves errors to its writer, which keeps the first for Flush.
-type exposition struct{ *bufio.Writer }
-
-func (e exposition) family(name, help string, metrics ...*model.Metric) {
-	if len(metrics) == 0 {
-		return
+func lastDuration(job store.Job) float64 {
+	if job.Last == nil {
+		return 0
 	}
-	kind := model.MetricType_GAUGE
-	if metrics[0].Counter != nil {
-		kind = model.MetricType_COUNTER
-	}
-	_, _ = expfmt.MetricFamilyToText(e.Writer, &model.MetricFamily{Name: &name, Help: &help, Type: &kind, Metric: metrics})
-}
-
-func gauge(value float64, labels ...*model.LabelPair) *model.Metric {
-	return &model.Metric{Label: labels, Gauge: &model.Gauge{Value: &value}}
-}
-
-func counter(value int, labels ...*model.LabelPair) *model.Metric {
-	return &model.Metric{Label: labels, Counter: &model.Counter{Value: new(float64(value))}}
-}
-
-func lockKeyLabel(job store.Job) *model.LabelPair {
-	return &model.LabelPair{Name: new("lock_key"), Value: new(string(job.Key))}
-}
-
-func outcomeLabel(outcome store.State) *model.LabelPair {
-	return &model.LabelPair{Name: new("outcome"), Value: new(string(outcome))}
+	return float64(job.Last.Ended-job.Last.Started) / 1000
 }
 
 func unixSeconds(instant store.Instant) float64 { return float64(instant) / 1000 }
