@@ -1,0 +1,111 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cronha/cronha/test/harness"
+)
+
+// The defaults make the one-minute form.
+var (
+	seed       = flag.Uint64("seed", 1, "picks the schedule of faults; their timing against the jobs still varies")
+	worldCount = flag.Uint64("worlds", 6, "fleets to run side by side; every other one is under Sentinel")
+	minFaults  = flag.Int("faults", 40, "run until this many faults in all")
+	minTicks   = flag.Int("ticks", 400, "and this many ticks")
+)
+
+func TestMain(m *testing.M) { harness.Main(m, "./cmd/cronha") }
+
+func TestChaos(t *testing.T) {
+	binary := harness.BuildSkewable(t)
+	began := time.Now()
+	enough := quota(*minFaults, *minTicks)
+	evidence := make([]*Evidence, *worldCount)
+	var worlds sync.WaitGroup
+	for number := range *worldCount {
+		plan := worldPlan{
+			seed: *seed, number: number, sentinel: number%2 == 0,
+			binary: binary, skews: []time.Duration{7 * time.Minute, -7 * time.Minute},
+			// Twice, or most faults would be a site's.
+			faults: slices.Concat(siteFaults, singleRedisFaults, singleRedisFaults),
+		}
+		if plan.sentinel {
+			plan.faults = slices.Concat(siteFaults, sentinelFaults, sentinelFaults)
+		}
+		worlds.Go(func() {
+			t.Run(fmt.Sprint("world", number), func(t *testing.T) { evidence[number] = runWorld(t, plan, enough) })
+		})
+	}
+	worlds.Wait()
+
+	total := summary{faults: map[string]int{}, excused: map[string]int{}}
+	for number, e := range evidence {
+		if e == nil {
+			continue // its subtest has failed
+		}
+		verdict := Judge(e)
+		total.add(e, verdict)
+		for _, violation := range verdict.Violations {
+			t.Errorf("world%d: %s", number, describe(e, violation))
+		}
+		if len(verdict.Violations) > 0 {
+			t.Logf("world%d: the evidence is in %s", number, keep(t, e))
+		}
+	}
+	t.Logf("seed %d, %d worlds, %s\n%s", *seed, *worldCount, time.Since(began).Round(time.Second), total)
+	// A cronha that loudly ran nothing would keep every promise.
+	if total.quickRan < total.quickTicks/2 {
+		t.Errorf("only %d of the quick job's %d ticks ran", total.quickRan, total.quickTicks)
+	}
+}
+
+// The judge and the faults are only worth something if they catch a real defect.
+func TestJudgeCatchesABuildWithoutTheHoldBack(t *testing.T) {
+	holdBack := filepath.Join(harness.Root(), "pkg", "store", "lua", "holdback.lua")
+	if _, err := os.Stat(holdBack); err != nil {
+		t.Fatal(err)
+	}
+	mutant := harness.BuildVariant(t, map[string]string{holdBack: "local function holdback_left() return 0 end\n"})
+
+	// Each restart is a race that the mutant may win, so there are as many as it takes.
+	const mostRestarts = 40
+	isOverlap := func(f Finding) bool { return f.Promise == NoOverlap && strings.Contains(f.Detail, "beside") }
+	plan := worldPlan{seed: *seed, binary: mutant, faults: []faultKind{redisRestartsEmpty}}
+	e := runWorld(t, plan, func(w *world) bool {
+		restarts, _ := w.progress()
+		return restarts == mostRestarts || slices.ContainsFunc(Judge(w.evidence()).Violations, isOverlap)
+	})
+	violations := Judge(e).Violations
+	caught := slices.IndexFunc(violations, isOverlap)
+	if caught < 0 {
+		t.Fatalf("no overlap in %d restarts; the violations are %v", mostRestarts, violations)
+	}
+	t.Logf("caught after %d faults, among %d violations: %s", len(e.Faults), len(violations), violations[caught].Detail)
+}
+
+// quota ends all worlds once they have done enough between them.
+func quota(faults, ticks int) func(*world) bool {
+	var mu sync.Mutex
+	worlds := map[*world]struct{}{}
+	return func(asker *world) bool {
+		mu.Lock()
+		defer mu.Unlock()
+		worlds[asker] = struct{}{}
+		faultsLeft, ticksLeft := faults, ticks
+		for w := range worlds {
+			f, t := w.progress()
+			faultsLeft, ticksLeft = faultsLeft-f, ticksLeft-t
+		}
+		return faultsLeft <= 0 && ticksLeft <= 0
+	}
+}

@@ -1,0 +1,128 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cronha/cronha/test/harness"
+	"github.com/cronha/cronha/test/harness/journal"
+)
+
+const strict = "--stop-command-on-lock-fail"
+
+type cronEntry struct {
+	key              string
+	period, duration time.Duration
+	options          []string
+}
+
+// Every site has this crontab. Two jobs overrun their period, so that a fault
+// nearly always finds a holder at work and a newcomer at the door.
+var crontab = []cronEntry{
+	{key: "quick", period: 2 * time.Second, duration: 50 * time.Millisecond},
+	{key: "long", period: 2 * time.Second, duration: 5500 * time.Millisecond},
+	{key: "strict", period: 2 * time.Second, duration: 5500 * time.Millisecond, options: []string{strict, "--stop-timeout-sec", "0.5"}},
+	{key: "anywhere", period: 3 * time.Second, duration: 2500 * time.Millisecond, options: []string{"--anywhere"}},
+}
+
+// runCron fires one entry on every site until ctx ends, then waits for its runs.
+func (w *world) runCron(ctx context.Context, entry cronEntry, number uint64) {
+	random := rand.New(rand.NewPCG(w.plan.seed, w.plan.number+(number+1)<<32))
+	var calls sync.WaitGroup
+	defer calls.Wait()
+	time.Sleep(time.Duration(random.Int64N(int64(entry.period))))
+	ticker := time.NewTicker(entry.period)
+	defer ticker.Stop()
+	for n := 1; ctx.Err() == nil; n++ {
+		job := w.journal.Job(entry.key).At(fmt.Sprintf("%s-%06d", entry.key, n))
+		job.Duration = entry.duration
+		if slices.Contains(entry.options, strict) {
+			job.Stubborn, job.Children, job.Tidy = true, 1, true
+		}
+		if random.IntN(10) == 0 {
+			job.Code = 3
+		}
+		w.mu.Lock()
+		w.ticks++
+		w.mu.Unlock()
+		for _, s := range w.sites {
+			late := time.Duration(random.Int64N(int64(100 * time.Millisecond)))
+			if random.IntN(20) == 0 {
+				late += 2 * time.Second
+			}
+			calls.Go(func() {
+				time.Sleep(late)
+				w.fire(s, job, entry.options)
+			})
+		}
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// fire runs a tick on a site. As Kubernetes would, it retries a failure with the same tick.
+func (w *world) fire(s *site, job harness.Job, options []string) {
+	for range 2 {
+		if s.isOff() || !w.call(s, job, options).failed() {
+			return
+		}
+		job.Code = 0
+		time.Sleep(lease / 4)
+	}
+}
+
+func (w *world) call(s *site, job harness.Job, options []string) Call {
+	var wrapper *harness.Process
+	result, err := harness.Execute(s.RunCommand(job, options...), func(p *harness.Process) {
+		wrapper = p
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.wrappers[p] = struct{}{}
+	})
+	s.mu.Lock()
+	delete(s.wrappers, wrapper)
+	s.mu.Unlock()
+	if err != nil {
+		w.t.Error(err)
+	}
+
+	call := Call{Key: job.Key, Tick: job.Tick, Site: s.ID, Result: result}
+	if call.killed() {
+		time.Sleep(lease)
+		call.Orphaned = slices.ContainsFunc(w.journal.Runs(), func(run journal.Run) bool {
+			return run.Tick == job.Tick && run.Site == s.ID && w.journal.Alive(run)
+		})
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.calls = append(w.calls, call)
+	return call
+}
+
+func (s *site) isOff() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.off
+}
+
+func (s *site) setOff(off bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.off = off
+}
+
+func (s *site) eachWrapper(act func(*harness.Process)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for wrapper := range s.wrappers {
+		act(wrapper)
+	}
+}

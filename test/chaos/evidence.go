@@ -1,0 +1,131 @@
+// Package chaos runs fleets of five sites with ticking jobs under a seeded
+// schedule of faults, and judges cronha's promises from what the jobs, their
+// wrappers and the flag files showed. It never asks Redis or cronha what happened.
+//
+// Judge excuses a broken promise only under one of that promise's stated limits,
+// and counts each excuse. The run itself needs the build tag "chaos".
+package chaos
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cronha/cronha/test/harness"
+	"github.com/cronha/cronha/test/harness/journal"
+)
+
+// SkipCode is the exit code that the wrappers give a skip, to tell it from success.
+const SkipCode = 75
+
+// Evidence is all that was seen of one fleet.
+type Evidence struct {
+	Lease      time.Duration
+	StrictKeys []string
+	Faults     []Fault
+	Calls      []Call
+	Runs       []journal.Run // in the order of their starts
+	Flags      []harness.FlagState
+	ElectorLog []string // every elector's lines
+}
+
+// Effect is a consequence of a fault that some promise's limit refers to.
+type Effect string
+
+// A fault with none of these excuses nothing.
+const (
+	CutsOff         Effect = "cuts the site off"
+	StopsElector    Effect = "stops the site's elector"
+	StartsElector   Effect = "starts a new elector"
+	FreezesWrappers Effect = "freezes the site's wrappers"
+	Promotes        Effect = "promotes the site"
+	InterruptsRedis Effect = "interrupts Redis"
+	LosesWrites     Effect = "makes Redis lose writes"
+	EmptiesRedis    Effect = "empties Redis"
+)
+
+// Fault is one injected fault.
+type Fault struct {
+	Name     string
+	Site     string // empty if it befalls all alike
+	Effects  []Effect
+	From, To time.Time
+	// LostSince is, with LosesWrites, the oldest write that may be gone. Zero is all of them.
+	LostSince time.Time `json:",omitzero"`
+}
+
+// Call is one `cronha run`.
+type Call struct {
+	Key, Tick, Site string
+	harness.Result
+	// Orphaned says that the wrapper was killed and its job was still alive a lease later.
+	Orphaned bool
+}
+
+func (c Call) failed() bool { return c.Code != 0 && c.Code != SkipCode }
+func (c Call) killed() bool { return c.Code < 0 }
+
+// anySite matches the faults of every site.
+const anySite = ""
+
+// struck reports whether a fault had the effect on the site at any time between from and to.
+func (e *Evidence) struck(effect Effect, site string, from, to time.Time) bool {
+	return slices.ContainsFunc(e.Faults, func(f Fault) bool {
+		return slices.Contains(f.Effects, effect) && (site == anySite || f.Site == anySite || f.Site == site) &&
+			!f.From.After(to) && !f.To.Before(from)
+	})
+}
+
+// forgotten reports whether Redis may have lost, by the time read, what was written at written.
+func (e *Evidence) forgotten(written, read time.Time) bool {
+	return slices.ContainsFunc(e.Faults, func(f Fault) bool {
+		// A job starts a moment after the write that let it.
+		return slices.Contains(f.Effects, LosesWrites) && !f.From.After(read) &&
+			!written.Before(f.LostSince) && !written.After(f.To.Add(e.Lease/2))
+	})
+}
+
+// tick is all that happened under one scheduled run's name.
+type tick struct {
+	key, name string
+	calls     []Call // in the order of their starts
+	runs      []journal.Run
+}
+
+func (e *Evidence) ticks() []*tick {
+	var all []*tick
+	index := map[[2]string]*tick{}
+	find := func(key, name string) *tick {
+		id := [2]string{key, name}
+		if index[id] == nil {
+			index[id] = &tick{key: key, name: name}
+			all = append(all, index[id])
+		}
+		return index[id]
+	}
+	byStart := func(a, b Call) int { return a.Started.Compare(b.Started) }
+	for _, call := range slices.SortedFunc(slices.Values(e.Calls), byStart) {
+		t := find(call.Key, call.Tick)
+		t.calls = append(t.calls, call)
+	}
+	for _, run := range e.Runs {
+		t := find(run.Key, run.Tick)
+		t.runs = append(t.runs, run)
+	}
+	return all
+}
+
+// runsOf returns the runs that a call started. A site's calls for one tick never overlap.
+func (t *tick) runsOf(call Call) []journal.Run {
+	return slices.DeleteFunc(slices.Clone(t.runs), func(run journal.Run) bool {
+		return t.callOf(run) != call
+	})
+}
+
+func (t *tick) callOf(run journal.Run) Call {
+	for _, call := range slices.Backward(t.calls) {
+		if call.Site == run.Site && !call.Started.After(run.Started) {
+			return call
+		}
+	}
+	return Call{}
+}

@@ -1,0 +1,109 @@
+package chaos
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/cronha/cronha/test/harness/journal"
+)
+
+func (j *judge) noOverlap() {
+	byID := map[string]journal.Run{}
+	for _, run := range j.Runs {
+		byID[run.ID] = run
+	}
+	for _, run := range j.Runs {
+		for _, id := range run.Beside {
+			// The one with the older token is the one that lost its lock.
+			holder, successor := byID[id], run
+			if holder.Token > successor.Token {
+				holder, successor = successor, holder
+			}
+			befell := func(effect Effect) bool {
+				return holder.Site != "" && j.struck(effect, holder.Site, holder.Started.Add(-j.Lease/2), run.Started)
+			}
+			excuse := cmp.Or(
+				FrozenWrapper.onlyIf(befell(FreezesWrappers)),
+				HolderCutOff.onlyIf(befell(CutsOff) && !slices.Contains(j.StrictKeys, run.Key)))
+			j.find(NoOverlap, excuse, run.Started, "%s: %s on %s ran beside %s on %s",
+				run.Key, successor.Tick, successor.Site, holder.Tick, holder.Site)
+		}
+	}
+}
+
+func (j *judge) growingTokens() {
+	newest := map[string]journal.Run{}
+	for _, run := range j.Runs {
+		last := newest[run.Key]
+		if run.Token > last.Token {
+			newest[run.Key] = run
+			continue
+		}
+		// A wrapper that froze between its claim and its start has an old token, rightly.
+		excuse := FrozenWrapper.onlyIf(run.Token < last.Token && j.struck(FreezesWrappers, run.Site, last.Started, run.Started))
+		j.find(NoOverlap, excuse, run.Started, "%s: %s has token %d, after %d", run.Key, run.Tick, run.Token, last.Token)
+	}
+}
+
+// noRepeat allows one thing: a site's retry after its own wrapper reported failure.
+func (j *judge) noRepeat(t *tick) {
+	for i := 1; i < len(t.runs); i++ {
+		earlier, run := t.runs[i-1], t.runs[i]
+		if first := t.callOf(earlier); run.Site == earlier.Site && first.failed() && first != t.callOf(run) {
+			continue
+		}
+		excuse := LostWrites.onlyIf(j.forgotten(earlier.Started, run.Started))
+		j.find(NoRepeat, excuse, run.Started, "%s: %s ran on %s, and again on %s", t.key, t.name, earlier.Site, run.Site)
+	}
+}
+
+func (j *judge) noSilentMiss(t *tick) {
+	j.verdict.Ticks++
+	switch {
+	case len(t.runs) > 0:
+		j.verdict.Ran++
+	case slices.ContainsFunc(t.calls, func(c Call) bool { return c.failed() || c.Stderr != "" }):
+		j.verdict.Announced++
+	default:
+		j.find(NoSilentMiss, noExcuse, t.calls[0].Started, "%s: %s ran nowhere, and nobody said so", t.key, t.name)
+	}
+}
+
+// noFalseSuccess checks that a wrapper's exit code never claims more than happened.
+func (j *judge) noFalseSuccess(t *tick) {
+	done := slices.ContainsFunc(t.runs, journal.Run.Succeeded)
+	for _, call := range t.calls {
+		if call.Code == 0 && !slices.ContainsFunc(t.runsOf(call), journal.Run.Succeeded) {
+			j.find(NoSilentMiss, noExcuse, call.Ended, "%s: %s exited 0 on %s, where it did not succeed", t.key, t.name, call.Site)
+		}
+		own := slices.IndexFunc(t.runs, func(run journal.Run) bool { return run.Site == call.Site && run.Started.Before(call.Ended) })
+		if call.Code == SkipCode && !done && own >= 0 {
+			excuse := LostWrites.onlyIf(j.forgotten(t.runs[own].Started, call.Ended))
+			j.find(NoSilentMiss, excuse, call.Ended, "%s: a skip of %s on %s hid that site's failure", t.key, t.name, call.Site)
+		}
+	}
+}
+
+// lostRunNotice is how long, in leases, the fleet has to notice a lost run
+// before a later loss of data stops being an excuse.
+const lostRunNotice = 5
+
+func (j *judge) killedWrappers(t *tick) {
+	for _, call := range t.calls {
+		if call.Orphaned {
+			j.find(NoOrphan, noExcuse, call.Ended, "%s: %s outlived its wrapper on %s", t.key, t.name, call.Site)
+		}
+		runs := t.runsOf(call)
+		if !call.killed() || len(runs) == 0 || !runs[0].Ended.IsZero() {
+			continue
+		}
+		logged := slices.ContainsFunc(j.ElectorLog, func(line string) bool {
+			return strings.Contains(line, "lost") && strings.Contains(line, t.name)
+		})
+		if !logged {
+			excuse := LostWrites.onlyIf(j.forgotten(runs[0].Started, call.Ended.Add(lostRunNotice*j.Lease)))
+			j.find(NoSilentMiss, excuse, call.Ended, "%s: no elector logged %s on %s as lost", t.key, t.name, call.Site)
+		}
+	}
+}

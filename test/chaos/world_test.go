@@ -1,0 +1,238 @@
+//go:build chaos
+
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cronha/cronha/test/harness"
+)
+
+// lease is shorter than a Sentinel failover, as the default lease is in production.
+const lease = 2 * time.Second
+
+// worldPlan is all that decides a world's schedule.
+type worldPlan struct {
+	seed, number uint64
+	sentinel     bool
+	faults       []faultKind
+	binary       string
+	skews        []time.Duration // of the first sites' clocks; they need a skewable binary
+}
+
+// world is one Redis or Sentinel group, five sites and their jobs.
+type world struct {
+	t       *testing.T
+	plan    worldPlan
+	random  *rand.Rand // for the schedule of faults alone
+	backend harness.Backend
+	sites   []*site
+	journal *harness.Journal
+	flags   *harness.FlagWatch
+	deck    []faultKind
+
+	mu     sync.Mutex
+	faults []Fault
+	calls  []Call
+	ticks  int
+}
+
+type site struct {
+	*harness.Site
+	electors []*harness.Process // the last one is the current one
+
+	mu       sync.Mutex
+	off      bool // its cron does not fire
+	wrappers map[*harness.Process]struct{}
+}
+
+func (s *site) elector() *harness.Process { return s.electors[len(s.electors)-1] }
+func (s *site) startElector()             { s.electors = append(s.electors, s.Elect()) }
+
+// runWorld inflicts faults until enough says so, and returns what was seen.
+func runWorld(t *testing.T, plan worldPlan, enough func(*world) bool) *Evidence {
+	w := &world{
+		t: t, plan: plan, random: rand.New(rand.NewPCG(plan.seed, plan.number)),
+		journal: harness.NewJournal(t), flags: harness.WatchFlags(t, lease),
+	}
+	if options := (harness.RedisOptions{Proxied: true}); plan.sentinel {
+		w.backend = harness.StartSentinelGroup(t, harness.SentinelOptions{Redis: options})
+	} else {
+		w.backend = harness.StartRedis(t, options)
+	}
+	for i, id := range []string{"a", "b", "c", "d", "e"} {
+		s := &site{wrappers: map[*harness.Process]struct{}{}, Site: harness.NewSite(t, id, w.backend,
+			"CRONHA_TIMEOUT_SEC="+lease.String(), fmt.Sprint("CRONHA_SKIP_EXIT_CODE=", SkipCode))}
+		s.Binary = plan.binary
+		if i < len(plan.skews) {
+			s.SkewClock(plan.binary, plan.skews[i])
+		}
+		w.flags.Add(s.Site)
+		s.startElector()
+		w.sites = append(w.sites, s)
+	}
+	w.awaitPrimary()
+
+	func() {
+		ctx, stop := context.WithCancel(t.Context())
+		var background sync.WaitGroup
+		defer background.Wait()
+		defer stop()
+		background.Go(func() { w.watchForStalls(ctx) })
+		for i, entry := range crontab {
+			background.Go(func() { w.runCron(ctx, entry, uint64(i)) })
+		}
+		for !enough(w) {
+			w.runEpisode()
+		}
+	}()
+	time.Sleep(2 * lease) // the last lost runs are noticed
+	return w.evidence()
+}
+
+// runEpisode inflicts one fault, or one on Redis and one on a site together,
+// and lets the world recover.
+func (w *world) runEpisode() {
+	kinds := []faultKind{w.draw()}
+	if next := w.peek(); next.onSite != kinds[0].onSite && w.random.IntN(2) == 0 {
+		kinds = append(kinds, w.draw())
+	}
+	// Half of the faults are blips, and half outlast the lease.
+	length, pause := w.between(0, lease/2), w.between(lease/4, lease*3/2)
+	if w.random.IntN(2) == 0 {
+		length = w.between(lease, 2*lease)
+	}
+
+	var endings []func()
+	for _, kind := range kinds {
+		// Any site may be hit, but it is the primary that matters most.
+		target := target{world: w, site: w.sites[w.random.IntN(len(w.sites))], choice: w.random.IntN(3)}
+		if primary := w.primary(); w.random.IntN(3) > 0 && primary != nil && kind.name != promotion {
+			target.site = primary
+		}
+		endings = append(endings, w.inflict(kind, target))
+	}
+	time.Sleep(length)
+	for _, end := range endings {
+		end()
+	}
+	w.awaitPrimary()
+	time.Sleep(pause)
+}
+
+func (w *world) inflict(kind faultKind, on target) (end func()) {
+	fault := Fault{Name: kind.name, Effects: kind.effects, From: time.Now()}
+	if kind.onSite {
+		fault.Site = on.site.ID
+	}
+	if !slices.Contains(kind.effects, EmptiesRedis) {
+		fault.LostSince = fault.From.Add(-lease / 2) // replication lags
+	}
+	heal := kind.begin(on)
+	// A fault that needs no healing is over, and excuses no more than that.
+	fault.To = time.Now()
+	return func() {
+		if heal != nil {
+			heal()
+			fault.To = time.Now()
+		}
+		w.record(fault)
+	}
+}
+
+// peek and draw deal faults from a shuffled deck, so that a short run sees many kinds.
+func (w *world) peek() faultKind {
+	if len(w.deck) == 0 {
+		w.deck = slices.Clone(w.plan.faults)
+		w.random.Shuffle(len(w.deck), func(i, j int) { w.deck[i], w.deck[j] = w.deck[j], w.deck[i] })
+	}
+	return w.deck[0]
+}
+
+func (w *world) draw() faultKind {
+	kind := w.peek()
+	w.deck = w.deck[1:]
+	return kind
+}
+
+func (w *world) between(shortest, longest time.Duration) time.Duration {
+	return shortest + time.Duration(w.random.Int64N(int64(longest-shortest)))
+}
+
+func (w *world) primary() *site {
+	states := w.flags.States()
+	if ready := states[len(states)-1].Ready; len(ready) == 1 {
+		return w.sites[slices.IndexFunc(w.sites, func(s *site) bool { return s.ID == ready[0] })]
+	}
+	return nil
+}
+
+func (w *world) awaitPrimary() {
+	harness.Eventually(w.t, "one site is primary", func() bool { return w.primary() != nil })
+	for _, s := range w.sites {
+		if s.elector().Exited() {
+			w.t.Fatalf("the elector of %s ended by itself", s.ID)
+		}
+	}
+}
+
+const stall = "the test machine stalls"
+
+// watchForStalls records when this machine itself stood still, which freezes
+// every wrapper and, with the proxies, Redis.
+func (w *world) watchForStalls(ctx context.Context) {
+	for ctx.Err() == nil {
+		before := time.Now()
+		time.Sleep(20 * time.Millisecond)
+		if time.Since(before) > lease/2 {
+			w.record(Fault{Name: stall, Effects: []Effect{FreezesWrappers, InterruptsRedis, StopsElector}, From: before, To: time.Now()})
+		}
+	}
+}
+
+func (w *world) record(fault Fault) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.faults = append(w.faults, fault)
+}
+
+// progress returns how many faults have been inflicted, and ticks fired.
+func (w *world) progress() (faults, ticks int) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, fault := range w.faults {
+		if fault.Name != stall {
+			faults++
+		}
+	}
+	return faults, w.ticks
+}
+
+func (w *world) evidence() *Evidence {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	e := &Evidence{
+		Lease: lease, Faults: slices.Clone(w.faults), Calls: slices.Clone(w.calls),
+		Runs: w.journal.Runs(), Flags: w.flags.States(),
+	}
+	for _, entry := range crontab {
+		if slices.Contains(entry.options, strict) {
+			e.StrictKeys = append(e.StrictKeys, entry.key)
+		}
+	}
+	for _, s := range w.sites {
+		for _, elector := range s.electors {
+			for line := range strings.Lines(elector.Stderr()) {
+				e.ElectorLog = append(e.ElectorLog, s.ID+": "+strings.TrimSpace(line))
+			}
+		}
+	}
+	return e
+}

@@ -1,0 +1,181 @@
+package guarantees
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cronha/cronha/test/harness"
+)
+
+func TestMain(m *testing.M) { harness.Main(m, "./cmd/cronha", "./cmd/restarter") }
+
+const (
+	// shortLease is shorter than a Sentinel failover, as the default lease is in production.
+	shortLease = 2 * time.Second
+	// roomyLease is for tests that must not see it lapse, even on a loaded machine.
+	roomyLease = 5 * time.Second
+	// endlessLease outlasts every wait, so whatever happens did not wait for it.
+	endlessLease = 2 * harness.Patience
+
+	// skipCode tells a skip from a job that succeeded.
+	skipCode = 75
+
+	primaryKey = "cron:server_name"
+	jobKey     = "nightly-billing"
+	lockKey    = "cron:lock:" + jobKey
+
+	strict = "--stop-command-on-lock-fail"
+)
+
+// fleet is one test's Redis, sites and jobs.
+type fleet struct {
+	*harness.Journal
+	t       *testing.T
+	backend harness.Backend
+	lease   time.Duration
+	flags   *harness.FlagWatch
+	job     harness.Job
+
+	// Set by tests of the promises' stated limits.
+	mayOverlap, mayHaveTwoPrimaries bool
+}
+
+type site struct {
+	*harness.Site
+	fleet   *fleet
+	elector *harness.Process // the latest
+}
+
+type backendStarter func(*testing.T) harness.Backend
+
+func singleRedis(t *testing.T) harness.Backend {
+	return harness.StartRedis(t, harness.RedisOptions{Proxied: true})
+}
+
+func sentinelGroup(t *testing.T) harness.Backend {
+	return harness.StartSentinelGroup(t, harness.SentinelOptions{Redis: harness.RedisOptions{Proxied: true}})
+}
+
+// play runs a scenario in parallel with others, then the checks that all share.
+func play(t *testing.T, start backendStarter, lease time.Duration, scenario func(*fleet)) {
+	t.Parallel()
+	f := &fleet{t: t, backend: start(t), lease: lease, Journal: harness.NewJournal(t), flags: harness.WatchFlags(t, lease)}
+	f.job = f.Job(jobKey)
+	defer f.checkInvariants()
+	scenario(f)
+}
+
+// playOnBoth plays a scenario on a single Redis, and under Sentinel.
+func playOnBoth(t *testing.T, lease time.Duration, scenario func(*fleet)) {
+	t.Parallel()
+	t.Run("single", func(t *testing.T) { play(t, singleRedis, lease, scenario) })
+	t.Run("sentinel", func(t *testing.T) { play(t, sentinelGroup, lease, scenario) })
+}
+
+// forEach runs a subtest for each named case.
+func forEach[Case any](t *testing.T, cases map[string]Case, test func(*testing.T, Case)) {
+	t.Parallel()
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) { test(t, c) })
+	}
+}
+
+func (f *fleet) checkInvariants() {
+	for _, state := range f.flags.States() {
+		if len(state.Ready) > 1 && !f.mayHaveTwoPrimaries {
+			f.t.Errorf("%v were ready at once, at %s", state.Ready, state.At)
+		}
+	}
+	tokens := map[string]uint64{}
+	for _, run := range f.Runs() {
+		if len(run.Beside) > 0 && !f.mayOverlap {
+			f.t.Errorf("run %s started while %v was alive", run.ID, run.Beside)
+		}
+		if run.Token <= tokens[run.Key] {
+			f.t.Errorf("run %s has token %d, after %d", run.ID, run.Token, tokens[run.Key])
+		}
+		tokens[run.Key] = run.Token
+	}
+}
+
+func (f *fleet) redis() *harness.Redis { return f.backend.Master() }
+
+func (f *fleet) group() *harness.SentinelGroup { return f.backend.(*harness.SentinelGroup) }
+
+// site sets up a site with no elector.
+func (f *fleet) site(id string, env ...string) *site {
+	env = append([]string{"CRONHA_TIMEOUT_SEC=" + f.lease.String(), fmt.Sprint("CRONHA_SKIP_EXIT_CODE=", skipCode)}, env...)
+	s := &site{Site: harness.NewSite(f.t, id, f.backend, env...), fleet: f}
+	f.flags.Add(s.Site)
+	return s
+}
+
+// primary starts the site "a", and waits until it leads.
+func (f *fleet) primary(env ...string) *site {
+	f.t.Helper()
+	a := f.site("a", env...).join()
+	a.AwaitPrimary()
+	return a
+}
+
+// pair starts the primary "a" and the standby "b".
+func (f *fleet) pair(env ...string) (a, b *site) {
+	f.t.Helper()
+	return f.primary(env...), f.site("b", env...).join()
+}
+
+// join starts an elector, and waits until it has reached Redis.
+func (s *site) join() *site {
+	t := s.fleet.t
+	t.Helper()
+	address := harness.FreeAddr(t)
+	s.elector = s.Elect("--listen", address)
+	client := http.Client{Timeout: harness.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
+	harness.Eventually(t, "the elector of "+s.ID+" has reached Redis", func() bool {
+		if s.elector.Exited() {
+			t.Fatalf("the elector of %s ended", s.ID)
+		}
+		response, err := client.Get("http://" + address + "/readyz")
+		if err != nil {
+			return false
+		}
+		defer response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	})
+	return s
+}
+
+// handOver stops this site's elector, and waits until the successor leads.
+func (s *site) handOver(successor *site) {
+	s.fleet.t.Helper()
+	s.elector.Stop()
+	successor.AwaitPrimary()
+}
+
+// run runs a job to its end.
+func (s *site) run(job harness.Job, options ...string) harness.Result {
+	s.fleet.t.Helper()
+	return s.Run(job, options...).Wait()
+}
+
+// runUntilAnswered starts a run, and returns once Redis has answered its first claim.
+func (s *site) runUntilAnswered(job harness.Job, options ...string) *harness.Process {
+	s.fleet.t.Helper()
+	answers := s.Link().CountAnswers(job.Key)
+	process := s.Run(job, options...)
+	harness.Eventually(s.fleet.t, "Redis has answered the run on "+s.ID, func() bool { return answers() > 0 })
+	return process
+}
+
+// shell runs shell text as the job.
+func (s *site) shell(text string, options ...string) harness.Command {
+	return s.Command(slices.Concat([]string{"run", "--lock-key", jobKey}, options, []string{"--", "/bin/sh", "-c", text})...)
+}
+
+func failing(job harness.Job) harness.Job {
+	job.Code = 3
+	return job
+}

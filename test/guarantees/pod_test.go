@@ -1,0 +1,35 @@
+package guarantees
+
+import "testing"
+
+// inPod is a pod with no id of its own choosing.
+var inPod = []string{"KUBERNETES_SERVICE_HOST=127.0.0.1", "CRONHA_ID="}
+
+func TestPodWithNoIDIsRefusedWhereItCouldOnlyGoWrong(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		f.primary()
+		pod := f.site("pod", inPod...)
+		f.expectLoud(pod.run(f.job), 2)
+		f.expectLoud(pod.run(f.job.At("1")), 2)
+		f.expectLoud(pod.run(f.job.At("1"), "--anywhere"), 2)
+		f.expectRuns()
+		f.expectSilent(pod.run(f.job, "--anywhere"), 0)
+	})
+}
+
+func TestPodWithNoIDMayRunBesideItsOwnElector(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		pod := f.primary(inPod...)
+		f.expectSilent(pod.run(f.job), 0)
+		f.expectRuns(f.redis().Get(primaryKey))
+		f.expectLoud(pod.run(f.job.At("1")), 2)
+	})
+}
+
+func TestPodWithAnIDRunsForItsSite(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		f.primary()
+		f.expectSilent(f.site("a", inPod[0]).run(f.job.At("1")), 0)
+		f.expectRuns("a")
+	})
+}
