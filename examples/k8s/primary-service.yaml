@@ -58,7 +58,7 @@ spec:
       containers:
         - name: app
           image: busybox:1
-          command: [sh, -c, "hostname >/www/index.html; trap exit TERM; httpd -f -p 8080 -h /www & wait"]
+          command: [sh, -c, "hostname >/www/index.html; trap 'exit 0' TERM; httpd -f -p 8080 -h /www & wait"]
           readinessProbe:
             httpGet: {path: /, port: 8080}
             periodSeconds: 2

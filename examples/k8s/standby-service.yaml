@@ -57,7 +57,7 @@ spec:
       containers:
         - name: app
           image: busybox:1
-          command: [sh, -c, "hostname >/www/index.html; trap exit TERM; httpd -f -p 8080 -h /www & wait"]
+          command: [sh, -c, "hostname >/www/index.html; trap 'exit 0' TERM; httpd -f -p 8080 -h /www & wait"]
           # A pod whose app is down is a standby too, so the app needs a probe of its own.
           readinessProbe:
             httpGet: {path: /, port: 8080}

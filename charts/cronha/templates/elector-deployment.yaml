@@ -26,6 +26,9 @@ spec:
       {{- include "cronha.podMetadata" (list . "elector" .Values.elector) | nindent 6 }}
     spec:
       {{- include "cronha.podSpec" (list . .Values.elector) | nindent 6 }}
+      {{- if $primaryOnly }}
+      terminationGracePeriodSeconds: 45
+      {{- end }}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -45,7 +48,7 @@ spec:
             {{- if $primaryOnly }}
             - {name: CRONHA_FLAG_FILE_IS_PRIMARY, value: /run/cronha/primary}
             {{- /* All old pods are told to stop at once. They keep the role while the new ones start. */}}
-            - {name: RESTARTER_STOP_DELAY_SECONDS, value: "20"}
+            - {name: RESTARTER_STOP_DELAY_SECONDS, value: "30"}
             {{- end }}
           ports:
             - {name: http, containerPort: 8080}
