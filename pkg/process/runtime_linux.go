@@ -12,8 +12,9 @@ import (
 const (
 	processors = 2
 	// Beside the supervisor's own: one for each processor, one that polls the
-	// network and timers, and one stuck on a full stderr.
-	spareThreads = processors + 2
+	// network and timers, one stuck on a full stderr, and one that the kernel has
+	// preempted on its way to sleep.
+	spareThreads = processors + 3
 )
 
 // resizeRuntime undoes the settings in the environment, which were meant for the command.
@@ -42,6 +43,9 @@ func reserveThreads() (wait func()) {
 		})
 	}
 	return sync.OnceFunc(func() {
+		// Locked, the caller does not lend its own thread to the reserve.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
 		released.Wait()
 		// The runtime may have ordered one more, which another thread has yet to make.
 		// The link count is a cheap way to rule that out; the call waits for it.

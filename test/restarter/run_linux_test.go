@@ -181,8 +181,9 @@ func (r *run) launch(cmd *exec.Cmd) {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
 		}
 		if r.t.Failed() {
+			<-r.exited
 			stderr := r.file("stderr")
-			r.t.Logf("end of stderr:\n%s", stderr[max(0, len(stderr)-1500):])
+			r.t.Logf("exit code %d; end of stderr:\n%s", r.code, stderr[max(0, len(stderr)-1500):])
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"syscall"
 	"testing"
@@ -48,9 +49,20 @@ func TestEverySignalIsForwarded(t *testing.T) {
 	everywhere(t, func(t *testing.T, where place) {
 		r := setup{place: where, script: reportSignals()}.start(t)
 		r.expect("up 1")
-		r.expectForwarded(forwarded()...)
+		r.expectForwarded(slices.DeleteFunc(forwarded(), func(sig syscall.Signal) bool { return slices.Contains(faults, sig) })...)
 		r.expectRunning("sleep", 1)
 	}, place{name: "started with all blocked", steps: []string{"block-signals"}})
+}
+
+// faults can crash qemu-user when they are sent to it.
+var faults = []syscall.Signal{syscall.SIGILL, syscall.SIGFPE, syscall.SIGSEGV}
+
+func TestNativeFaultSignalsAreForwarded(t *testing.T) {
+	everywhere(t, func(t *testing.T, where place) {
+		r := setup{place: where, script: reportSignals()}.start(t)
+		r.expect("up 1")
+		r.expectForwarded(faults...)
+	})
 }
 
 // An emulator keeps these two for its own C library.

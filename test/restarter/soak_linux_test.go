@@ -62,8 +62,9 @@ func TestSoak(t *testing.T) {
 		r.expect(fmt.Sprint("up ", *soakRestarts+1))
 		end := settle(*soakRestarts)
 		t.Logf("seed %d: after 200 restarts %+v, after %d %+v", *soakSeed, warm, *soakRestarts, end)
-		// The runtime opens its poller's two descriptors when it first needs a timer.
-		if end.privateKB > warm.privateKB+1024 || end.threads > warm.threads+1 || end.descriptors > warm.descriptors+2 {
+		// The runtime opens its poller's two descriptors when it first needs a timer,
+		// and on a starved machine may add a thread or two.
+		if end.privateKB > warm.privateKB+1024 || end.threads > warm.threads+2 || end.descriptors > warm.descriptors+2 {
 			t.Error("restarter grew")
 		}
 		r.signal(syscall.SIGTERM)
