@@ -7,7 +7,7 @@ import (
 )
 
 // MaxSeconds keeps sums of a few spans far from overflow.
-const MaxSeconds = 10 * 365 * 24 * time.Hour //nolint:revive // it bounds the type Seconds
+const MaxSeconds = 10 * 365 * 24 * time.Hour //nolint:revive,staticcheck // it bounds the type Seconds
 
 // Seconds is a span of time, written as a decimal number of seconds or as a Go
 // duration.
