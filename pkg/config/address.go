@@ -99,14 +99,17 @@ func parseRedisAddress(text string) (r RedisAddress, err error) {
 	if err != nil || strings.Contains(text, "#") {
 		return r, errors.New("not a valid URL" + escapeAdvice)
 	}
-	query := u.Query()
-	db := query.Get("db")
-	if query.Del("db"); len(query) > 0 {
+	db, named := strings.CutPrefix(u.RawQuery, "db=")
+	if db != "" && !named {
 		return r, errors.New("the URL may have no parameter but db" + escapeAdvice)
 	}
 	switch u.Scheme {
 	case "redis", "rediss":
-		r.tls, db = u.Scheme == "rediss", cmp.Or(db, strings.Trim(u.Path, "/"))
+		inPath := strings.Trim(u.Path, "/")
+		if differ(db, inPath) {
+			return r, errors.New("the URL names two databases" + escapeAdvice)
+		}
+		r.tls, db = u.Scheme == "rediss", cmp.Or(db, inPath)
 		r.address, err = joinHostPort(u.Hostname(), cmp.Or(u.Port(), "6379"))
 	case "unix":
 		r.network, r.address = "unix", u.Path
@@ -140,6 +143,9 @@ func (h *HealthURL) Set(text string) error {
 		u, err := url.Parse(text)
 		if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Hostname() == "" {
 			return nil, errors.New("want an http:// or https:// URL")
+		}
+		if strings.Contains(u.RequestURI()+u.EscapedFragment(), "@") {
+			return nil, errors.New("the URL has an @ after its host: write it as %40" + escapeAdvice)
 		}
 		return u, nil
 	})

@@ -1,6 +1,8 @@
 package election
 
 import (
+	"slices"
+
 	"github.com/cronha/cronha/pkg/logging"
 	"github.com/cronha/cronha/pkg/store"
 )
@@ -12,8 +14,7 @@ type journal struct {
 
 	role       role
 	primary    store.Site
-	failing    bool
-	refused    bool
+	causes     []string // of the current outage
 	flagBroken bool
 }
 
@@ -27,10 +28,10 @@ const (
 )
 
 func (j *journal) answered(standing store.Standing) {
-	if j.failing {
+	if j.causes != nil {
 		j.log.Info("Redis answers again")
 	}
-	j.failing, j.refused = false, false
+	j.causes = nil
 
 	now := standby
 	switch {
@@ -47,17 +48,20 @@ func (j *journal) answered(standing store.Standing) {
 	j.role, j.primary = now, standing.Primary
 }
 
+// causesPerOutage bounds the log of an outage whose errors all differ.
+const causesPerOutage = 10
+
 func (j *journal) failed(err error) {
-	refused := store.IsRefusal(err)
-	switch {
-	case refused && !j.refused:
-		j.log.Error("Redis refuses this elector; still trying", logging.Cause(err))
-	case !j.failing:
-		j.log.Warn("cannot bid for the lease; still trying", logging.Cause(err))
-	default:
+	if len(j.causes) == causesPerOutage || slices.Contains(j.causes, err.Error()) {
 		j.log.Debug("cannot bid for the lease", logging.Cause(err))
+		return
 	}
-	j.failing, j.refused = true, j.refused || refused
+	j.causes = append(j.causes, err.Error())
+	if store.IsRefusal(err) {
+		j.log.Error("Redis refuses this elector; still trying", logging.Cause(err))
+	} else {
+		j.log.Warn("cannot bid for the lease; still trying", logging.Cause(err))
+	}
 }
 
 func (j *journal) lapsed() {

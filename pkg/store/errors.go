@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strings"
+	"syscall"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -62,8 +64,12 @@ func explain(err error, address string) error {
 		}
 		return fmt.Errorf("cannot use Redis at %s: %s", address, text)
 	}
-	if errors.Is(err, io.EOF) {
-		return fmt.Errorf("cannot reach Redis at %s: it closed the connection", address)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("cannot reach Redis at %s: it closed the connection (if it always does, check the tls settings)", address)
+	}
+	// Without the local port, one cause reads the same each time.
+	if failed, ok := errors.AsType[*net.OpError](err); ok && failed.Source != nil {
+		err = fmt.Errorf("%s: %w", failed.Op, failed.Err)
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	return finalIf(untrusted, fmt.Errorf("cannot reach Redis at %s: %w", address, err))

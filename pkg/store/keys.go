@@ -7,7 +7,10 @@ import (
 
 // clusterTag puts all keys in one Cluster slot. It comes before any text of a
 // user's, since Redis goes by the first pair of braces.
-const clusterTag = "{cronha}"
+const (
+	clusterTag  = "{cronha}"
+	clusterSlot = 15279 // CLUSTER KEYSLOT {cronha}
+)
 
 // Keys names a fleet's keys. Those in lua/keys.lua start with its namespace.
 type Keys struct {

@@ -20,7 +20,7 @@ func newLocator(options Options) locator {
 	case len(options.Sentinels) > 0:
 		return newSentinels(options)
 	case len(options.Cluster) > 0:
-		return newCluster(options)
+		return &cluster{options: options}
 	}
 	return fixedAddress(options.Address)
 }

@@ -115,7 +115,11 @@ func (o Options) dial(ctx context.Context, network, address string) (net.Conn, e
 	if err != nil {
 		return nil, err
 	}
-	return (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, network, address)
+	conn, err := (&tls.Dialer{NetDialer: dialer, Config: config}).DialContext(ctx, network, address)
+	if failed, ok := errors.AsType[*net.OpError](err); err != nil && (!ok || failed.Op != "dial") {
+		err = fmt.Errorf("no TLS handshake (check the tls settings): %w", err)
+	}
+	return conn, err
 }
 
 const bufferSize = 4 << 10
@@ -126,7 +130,8 @@ func (o Options) clientOptions(address string, login Login) *redis.Options {
 	return &redis.Options{
 		Network: "tcp", Addr: address, Dialer: o.dial, CredentialsProviderContext: login.Read, AuthEmptyPassword: true,
 		Protocol: 2, DisableIdentity: true, MaxRetries: -1, DialerRetries: 1,
-		DialTimeout: o.timeout(), ReadTimeout: o.timeout(), PoolTimeout: o.timeout(), ContextTimeoutEnabled: true,
+		DialTimeout: 2 * o.timeout(), // dial has its own, and says more
+		ReadTimeout: o.timeout(), PoolTimeout: o.timeout(), ContextTimeoutEnabled: true,
 		PoolSize: 4, PipelinePoolSize: -1, ReadBufferSize: bufferSize, WriteBufferSize: bufferSize,
 	}
 }
