@@ -7,8 +7,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/cronha/cronha/pkg/exit"
 )
 
@@ -16,11 +14,6 @@ const (
 	defaultPath = "/bin:/usr/bin"
 	shell       = "/bin/sh"
 )
-
-// Find reports why Start would not find name executable, or nil.
-func Find(name string) error {
-	return search(name, func(path string) error { return unix.Access(path, unix.X_OK) })
-}
 
 // search calls try on each file that execvp would try, until one works.
 func search(name string, try func(path string) error) error {
@@ -76,7 +69,7 @@ func Transient(err error) bool {
 	return isAny(err, syscall.EAGAIN, syscall.ENOMEM, syscall.EMFILE, syscall.ENFILE)
 }
 
-// StartCode is the exit code for an error from Start or Find.
+// StartCode is the exit code for an error from Start.
 func StartCode(err error) exit.Code {
 	_, fromKernel := errors.AsType[syscall.Errno](err)
 	switch {

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/cronha/cronha/pkg/exit"
 )
 
@@ -129,12 +131,13 @@ func TestStopEscalates(t *testing.T) {
 	})
 }
 
-func TestFind(t *testing.T) {
-	if err := Find("sh"); err != nil {
+func TestLookupFailuresHaveTheShellsCodes(t *testing.T) {
+	executable := func(path string) error { return unix.Access(path, unix.X_OK) }
+	if err := search("sh", executable); err != nil {
 		t.Error(err)
 	}
 	for name, want := range map[string]exit.Code{"no-such-command": exit.NotFound, "./process.go": exit.NotExecutable, "/": exit.NotExecutable} {
-		if err := Find(name); err == nil || StartCode(err) != want {
+		if err := search(name, executable); err == nil || StartCode(err) != want {
 			t.Errorf("%s: got %v, want code %d", name, err, want)
 		}
 	}
