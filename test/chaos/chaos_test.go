@@ -22,6 +22,7 @@ var (
 	worldCount = flag.Uint64("worlds", 6, "fleets to run side by side; every other one is under Sentinel")
 	minFaults  = flag.Int("faults", 40, "run until this many faults in all")
 	minTicks   = flag.Int("ticks", 400, "and this many ticks")
+	keepAll    = flag.Bool("keep", false, "save the evidence also when there is no violation")
 )
 
 func TestMain(m *testing.M) { harness.Main(m, "./cmd/cronha") }
@@ -58,7 +59,7 @@ func TestChaos(t *testing.T) {
 		for _, violation := range verdict.Violations {
 			t.Errorf("world%d: %s", number, describe(e, violation))
 		}
-		if len(verdict.Violations) > 0 {
+		if len(verdict.Violations) > 0 || *keepAll {
 			t.Logf("world%d: the evidence is in %s", number, keep(t, e))
 		}
 	}

@@ -31,6 +31,10 @@ var crontab = []cronEntry{
 	{key: "anywhere", period: 3 * time.Second, duration: 2500 * time.Millisecond, options: []string{"--anywhere"}},
 }
 
+// mostWrappers holds new ticks back in a long outage. Every waiting wrapper
+// redials through the proxies, and without a bound they swamp a small machine.
+const mostWrappers = 20
+
 // runCron fires one entry on every site until ctx ends, then waits for its runs.
 func (w *world) runCron(ctx context.Context, entry cronEntry, number uint64) {
 	random := rand.New(rand.NewPCG(w.plan.seed, w.plan.number+(number+1)<<32))
@@ -40,6 +44,9 @@ func (w *world) runCron(ctx context.Context, entry cronEntry, number uint64) {
 	ticker := time.NewTicker(entry.period)
 	defer ticker.Stop()
 	for n := 1; ctx.Err() == nil; n++ {
+		for w.liveWrappers() > mostWrappers {
+			time.Sleep(entry.period / 4)
+		}
 		job := w.journal.Job(entry.key).At(fmt.Sprintf("%s-%06d", entry.key, n))
 		job.Duration = entry.duration
 		if slices.Contains(entry.options, strict) {
@@ -81,7 +88,9 @@ func (w *world) fire(s *site, job harness.Job, options []string) {
 
 func (w *world) call(s *site, job harness.Job, options []string) Call {
 	var wrapper *harness.Process
-	result, err := harness.Execute(s.RunCommand(job, options...), func(p *harness.Process) {
+	command := s.RunCommand(job, options...)
+	command.Crowd = true
+	result, err := harness.Execute(command, func(p *harness.Process) {
 		wrapper = p
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -105,6 +114,13 @@ func (w *world) call(s *site, job harness.Job, options []string) Call {
 	defer w.mu.Unlock()
 	w.calls = append(w.calls, call)
 	return call
+}
+
+func (w *world) liveWrappers() (count int) {
+	for _, s := range w.sites {
+		s.eachWrapper(func(*harness.Process) { count++ })
+	}
+	return count
 }
 
 func (s *site) isOff() bool {

@@ -10,11 +10,12 @@ import (
 )
 
 func TestSiteWhoseClockIsMinutesOff(t *testing.T) {
+	skewable := harness.BuildSkewable(t)
 	forEach(t, map[string]time.Duration{"ahead": 10 * time.Minute, "behind": -10 * time.Minute}, func(t *testing.T, skew time.Duration) {
 		play(t, singleRedis, shortLease, func(f *fleet) {
 			a := f.primary()
 			b := f.site("b", "CRONHA_LOG_ENCODER=json")
-			b.SkewClock(harness.BuildSkewable(t), skew)
+			b.SkewClock(skewable, skew)
 			b.join()
 			delayed := f.Job("delayed")
 			plain := f.Job("plain")

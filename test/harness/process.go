@@ -30,6 +30,9 @@ type Command struct {
 	Env   []string // added to BaseEnv; the last value of a variable wins
 	Dir   string
 	Stdin io.Reader
+	// Crowd keeps the process in the test's session. Linux shares the CPU out by
+	// session, so hundreds of sessions would starve the test and its proxies.
+	Crowd bool
 }
 
 // Process is a started program whose output is captured.
@@ -112,6 +115,9 @@ func spawn(command Command) (*Process, error) {
 	}
 	if err == nil {
 		p.cmd.Env, p.cmd.Dir, p.cmd.SysProcAttr = append(BaseEnv(), command.Env...), command.Dir, processAttributes()
+		if command.Crowd {
+			p.cmd.SysProcAttr.Setsid, p.cmd.SysProcAttr.Setpgid = false, true
+		}
 		p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = command.Stdin, p.stdout, p.stderr
 		p.started = time.Now()
 		err = p.cmd.Start()

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"errors"
 	"net"
 	"regexp"
 	"sync"
@@ -91,10 +92,14 @@ func (p *Proxy) Listen() {
 	go func() {
 		for {
 			front, err := listener.Accept()
-			if err != nil {
+			switch {
+			case errors.Is(err, net.ErrClosed):
 				return
+			case err != nil:
+				time.Sleep(10 * time.Millisecond) // out of descriptors, for now
+			default:
+				go p.serve(front)
 			}
-			go p.serve(front)
 		}
 	}()
 }
