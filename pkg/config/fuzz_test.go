@@ -39,7 +39,7 @@ func fuzzRoundTrip(f *testing.F, fresh func() value, seeds ...string) {
 }
 
 func FuzzAddresses(f *testing.F) {
-	fuzzRoundTrip(f, func() value { return new(Addresses) }, "a:1, b:2,", "::1:6379", "[fe80::1%eth0]:1", "[[::1]]:1")
+	fuzzRoundTrip(f, func() value { return new(Addresses) }, "a:1, b:2,", "::1:6379", "[fe80::1%eth0]:1", "[[::1]]:1", "::0%]:1")
 }
 
 func FuzzRedisAddress(f *testing.F) {
