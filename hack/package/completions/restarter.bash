@@ -1,0 +1,2 @@
+# restarter's arguments are a command line.
+complete -F _command restarter
