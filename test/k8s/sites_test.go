@@ -38,9 +38,11 @@ func beforeNextTick(cronJob string) string {
 func TestTwoSitesRunEachTickOnce(t *testing.T) {
 	t.Parallel()
 	f := newFleet(t)
-	f.west.install(exampleValues("west", "--wait")...)
+	// Longer than a pod takes to start, so that after the cut west's pod has to stand by.
+	const lease = "--set=settings.timeout_sec=15"
+	f.west.install(exampleValues("west", "--wait", lease)...)
 	f.shared.awaitPrimary("west")
-	f.east.install(exampleValues("east", "--wait")...)
+	f.east.install(exampleValues("east", "--wait", lease)...)
 	f.shared.awaitPrimary("east") // by its priority
 	f.west.must("helm", "test", "cronha")
 
