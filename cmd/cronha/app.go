@@ -20,6 +20,7 @@ type app struct {
 	flags      []config.Flag
 
 	settings *config.Settings
+	level    logging.Level
 	log      *logging.Logger
 	code     exit.Code
 }
@@ -36,7 +37,7 @@ func (a *app) load(level logging.Level) error {
 	if level = settings.Log.Level(program, level); a.debug {
 		level = logging.Debug
 	}
-	a.settings, a.log = settings, logging.New(program, level, settings.LogEncoder)
+	a.settings, a.level, a.log = settings, level, logging.New(program, level, settings.LogEncoder)
 	return nil
 }
 

@@ -63,6 +63,9 @@ func (a *app) run(command *cobra.Command, flags *jobFlags, argv []string) error 
 	if err != nil {
 		return err
 	}
+	if a.level == logging.Off { // a job that did not run must still say why
+		a.log = logging.New(program, logging.Error, a.settings.LogEncoder)
+	}
 	a.code = job.Run(store.Open(redis), options, a.log)
 	return nil
 }

@@ -34,8 +34,11 @@ func joinHostPort(host, portText string) (string, error) {
 	if strings.HasPrefix(host, "[") && strings.HasSuffix(host, "]") {
 		host = host[1 : len(host)-1]
 	}
-	_, notIP := netip.ParseAddr(host)
-	if notIP != nil && (host == "" || len(host) > 253 || strings.TrimFunc(host, isWordCharacter) != "") {
+	name := host
+	if ip, err := netip.ParseAddr(host); err == nil {
+		name = ip.Zone()
+	}
+	if host == "" || len(host) > 253 || strings.TrimFunc(name, isWordCharacter) != "" {
 		return "", errors.New("the host is not a name or an IP address: want host:port")
 	}
 	port, err := setting.ParseInt(portText, 1, math.MaxUint16)

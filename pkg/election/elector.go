@@ -152,9 +152,6 @@ const resignTimeout = 2 * time.Second
 
 func (e *Elector) resign(ctx context.Context) {
 	e.lowerFlag()
-	if e.bid.Elector.Sequence == 0 {
-		return
-	}
 	ctx, cancel := context.WithTimeout(ctx, min(resignTimeout, e.store.Lease().Duration()))
 	defer cancel()
 	e.bid.Elector.Leaving = true

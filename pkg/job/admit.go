@@ -15,8 +15,10 @@ const (
 	firstPause = 2 * time.Millisecond
 	// replyGrace lets a claim that is under way at a signal come back, so that its lock can be released.
 	replyGrace = 250 * time.Millisecond
-	// recoveryGrace is the primary's time to start the job once a hold-back has ended.
-	recoveryGrace = time.Second
+	// startGrace is the primary's time to start the job once nothing is in its way.
+	startGrace = time.Second
+	// electorGrace is a sidecar's time to register, if it starts with its job.
+	electorGrace = time.Second
 )
 
 // grant is a won lock.
@@ -32,9 +34,11 @@ type admission struct {
 	store *store.Store
 	log   *logging.Logger
 
-	began       time.Time
-	standbyEnds time.Time // zero until Redis has answered
-	claim       store.Claim
+	began           time.Time
+	inTouchSince    time.Time // zero while Redis does not answer
+	sawOutage       bool
+	obstructedUntil time.Time // when the primary can have started the job at the earliest
+	claim           store.Claim
 	// The holder under watch, and when its lock was first seen to expire.
 	watched        store.Token
 	watchedExpires store.Instant
@@ -104,7 +108,7 @@ func (a *admission) ask(ctx context.Context) (asked time.Time, err error) {
 			a.claim.Lookback = store.ToMillis(a.age + a.lookback())
 		}
 		if a.Facts, err = a.store.Claim(callCtx, a.Key, a.claim); err != nil {
-			a.standbyEnds = time.Time{} // the primary could not start the job either
+			a.inTouchSince, a.sawOutage = time.Time{}, true
 			a.log.Debug("waiting for Redis", logging.Cause(err))
 			if a.Wait && !warnAt.IsZero() && asked.After(warnAt) {
 				warnAt = time.Time{}
@@ -117,27 +121,48 @@ func (a *admission) ask(ctx context.Context) (asked time.Time, err error) {
 }
 
 func (a *admission) patience() time.Duration {
-	if a.Wait && a.ConnectWait == nil {
+	switch {
+	case a.ConnectWait != nil:
+		return *a.ConnectWait
+	case a.Wait:
 		return math.MaxInt64
 	}
-	return a.Options.patience(a.store)
+	return a.store.Patience()
 }
 
 // observe adds what only a series of answers can tell.
 func (a *admission) observe() {
 	now := time.Now()
-	if a.standbyEnds.IsZero() {
-		a.standbyEnds = now.Add(a.StandbyWait)
+	if a.inTouchSince.IsZero() {
+		a.inTouchSince = now
 	}
-	if recovered := now.Add(a.Holdback.Duration() + recoveryGrace); a.Recovering && a.StandbyWait > 0 && recovered.After(a.standbyEnds) {
-		a.standbyEnds = recovered
+	obstructed := a.HolderAwaited
+	if a.Recovering {
+		obstructed = max(obstructed, a.Holdback)
 	}
-	a.standbyOver = !now.Before(a.standbyEnds)
+	if obstructed > 0 && a.StandbyWait > 0 {
+		a.obstructedUntil = now.Add(obstructed.Duration() + startGrace)
+	}
+	a.standbyOver = !now.Before(a.standbyEnds())
+
+	grace := electorGrace
+	if a.sawOutage {
+		grace += a.store.Lease().Duration()
+	}
+	a.electorDue = !a.Recovering && now.Sub(a.inTouchSince) >= grace
 	a.stoodBy = a.stoodBy || !a.Eligible
 
 	renewed := a.Holder != nil && a.Holder.Token == a.watched && a.HolderExpires > a.watchedExpires
 	reported := a.Last != nil && a.Last.Token == a.watched && a.Last.State != store.Lost
 	a.holderLived = renewed || reported
+}
+
+// standbyEnds leaves out the time in which the primary could not start the job either.
+func (a *admission) standbyEnds() time.Time {
+	if ends := a.inTouchSince.Add(a.StandbyWait); ends.After(a.obstructedUntil) {
+		return ends
+	}
+	return a.obstructedUntil
 }
 
 // prepare sets up the claim that follows an action.
@@ -159,7 +184,7 @@ func (a *admission) prepare(next action) {
 
 // pause sleeps no further than the next moment at which the answer may change.
 func (a *admission) pause(backoff time.Duration) time.Duration {
-	for _, due := range []time.Duration{a.HolderAwaited.Duration(), a.Holdback.Duration(), time.Until(a.standbyEnds)} {
+	for _, due := range []time.Duration{a.HolderAwaited.Duration(), a.Holdback.Duration(), time.Until(a.standbyEnds())} {
 		if due > 0 {
 			backoff = min(backoff, due)
 		}

@@ -26,12 +26,8 @@ type decision struct {
 	reason string
 }
 
-const (
-	// sameFiring is how far apart two sites' crons may fire for one nameless run.
-	sameFiring = 30 * time.Second
-	// electorGrace is the time that a sidecar gets to register, if it starts with its job.
-	electorGrace = time.Second
-)
+// sameFiring is how far apart two sites' crons may fire for one nameless run.
+const sameFiring = 30 * time.Second
 
 // situation is all that a call knows after a claim that was not granted.
 type situation struct {
@@ -42,6 +38,7 @@ type situation struct {
 	age         time.Duration // since the call started
 	stoodBy     bool          // at some claim it was not eligible
 	standbyOver bool
+	electorDue  bool // an elector of this site would have registered by now
 	holderLived bool // the holder that it watched has renewed or reported since
 }
 
@@ -51,7 +48,7 @@ func decide(s situation) decision {
 	retrying := s.isRetry()
 	switch {
 	case s.SiteIsPod && !s.Anywhere && !s.Eligible && !s.HasElector:
-		if s.age < electorGrace || s.Recovering {
+		if !s.electorDue {
 			return decision{wait, "no elector has this pod's id yet"}
 		}
 		return decision{refuse, "this pod can never be primary, since no elector has its id: set id (CRONHA_ID) to that of the site's electors"}
@@ -100,6 +97,8 @@ func (s situation) standBy() decision {
 	switch {
 	case s.Wait || !s.standbyOver:
 		return decision{wait, "standing by"}
+	case s.Anywhere:
+		return decision{fail, "the job did not run: this site is drained, and no other has started it"}
 	case s.Primary == "":
 		return decision{fail, "the job did not run: no site is primary; is cronha elect running?"}
 	case s.Tick != "":
@@ -136,8 +135,6 @@ func (s situation) holderIsThisRun() bool {
 	}
 	return s.isNameless() && s.startedWithin(sameFiring) && s.latest().Site != s.Site
 }
-
-func (s situation) isNameless() bool { return s.Tick == "" && s.MinDelay == 0 }
 
 // lookback is how long before its own start a call counts another start as this
 // run. For the primary, a nameless call is a run of its own.

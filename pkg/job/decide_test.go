@@ -37,18 +37,19 @@ func arrange(changes []given) situation {
 	return s
 }
 
-func standby(s *situation)     { s.Primary = there }
-func noPrimary(s *situation)   { s.Primary = "" }
-func wasStandby(s *situation)  { s.stoodBy = true }
-func waitIsOver(s *situation)  { s.standbyOver = true }
-func anywhere(s *situation)    { s.Anywhere = true }
-func blocking(s *situation)    { s.Wait = true }
-func drained(s *situation)     { s.Drained = true }
-func heldBack(s *situation)    { s.Holdback = 1000 }
-func foreignLock(s *situation) { s.Foreign = true }
-func provenAlive(s *situation) { s.holderLived = true }
-func newTick(s *situation)     { s.Tick = "t" }
-func lonePod(s *situation)     { s.SiteIsPod, s.HasElector = true, false }
+func standby(s *situation)      { s.Primary = there }
+func noPrimary(s *situation)    { s.Primary = "" }
+func wasStandby(s *situation)   { s.stoodBy = true }
+func waitIsOver(s *situation)   { s.standbyOver = true }
+func electorIsDue(s *situation) { s.electorDue = true }
+func anywhere(s *situation)     { s.Anywhere = true }
+func blocking(s *situation)     { s.Wait = true }
+func drained(s *situation)      { s.Drained = true }
+func heldBack(s *situation)     { s.Holdback = 1000 }
+func foreignLock(s *situation)  { s.Foreign = true }
+func provenAlive(s *situation)  { s.holderLived = true }
+func newTick(s *situation)      { s.Tick = "t" }
+func lonePod(s *situation)      { s.SiteIsPod, s.HasElector = true, false }
 
 func retry(who Retry) given             { return func(s *situation) { s.Retry = who } }
 func minDelay(span time.Duration) given { return func(s *situation) { s.MinDelay = span } }
@@ -115,6 +116,7 @@ func TestDecide(t *testing.T) {
 		"anywhere makes the same test":   {[]given{anywhere, ran(there, store.Success, second)}, skipQuietly},
 		"anywhere repeats its own":       {[]given{anywhere, ran(here, store.Success, second)}, start},
 		"anywhere but drained":           {[]given{anywhere, drained}, wait},
+		"drained, and nobody ran it":     {[]given{anywhere, drained, waitIsOver}, fail},
 		"hot standby blocks":             {[]given{anywhere, blocking, ran(there, store.Running, second)}, wait},
 		"hot standby takes over":         {[]given{anywhere, blocking, ran(there, store.Lost, second)}, start},
 		"blocking outlasts standing by":  {[]given{standby, blocking, waitIsOver}, wait},
@@ -141,7 +143,7 @@ func TestDecide(t *testing.T) {
 		"failure inside the delay":       {[]given{minDelay(minute), standby, ran(here, store.Failure, second)}, fail},
 
 		"lone pod gives a sidecar time": {[]given{lonePod, standby}, wait},
-		"lone pod is refused":           {[]given{lonePod, standby, waitedFor(2 * second), ran(there, store.Success, second)}, refuse},
+		"lone pod is refused":           {[]given{lonePod, standby, electorIsDue, ran(there, store.Success, second)}, refuse},
 		"lone pod may run anywhere":     {[]given{lonePod, standby, anywhere}, start},
 	} {
 		if got := decide(arrange(test.given)); got.action != test.want {

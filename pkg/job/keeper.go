@@ -45,7 +45,7 @@ func (k *keeper) start(asked time.Time) {
 func (k *keeper) heldUntil() time.Time { return *k.until.Load() }
 
 func (k *keeper) keep(ctx context.Context) {
-	lease, wakeup := k.store.Lease(), k.store.WatchPings(ctx, k.options.Key)
+	lease, wakeup := k.store.Lease(), k.store.WatchLock(ctx, k.options.Key)
 	warned := false
 	for pause := time.Duration(0); wakeup.Sleep(ctx, pause); {
 		asked := time.Now()

@@ -54,12 +54,8 @@ func (o Options) lockLifetime(lease store.Lease) time.Duration {
 	return lease.Duration()
 }
 
-func (o Options) patience(s *store.Store) time.Duration {
-	if o.ConnectWait != nil {
-		return *o.ConnectWait
-	}
-	return s.Patience()
-}
+// isNameless tells whether nothing says which calls are one run.
+func (o Options) isNameless() bool { return o.Tick == "" && o.MinDelay == 0 }
 
 func (o Options) fields() []logging.Field {
 	fields := []logging.Field{logging.String("lock_key", o.Key), logging.String("site", o.Site)}

@@ -97,7 +97,7 @@ func endsByDefault(signal syscall.Signal) bool {
 }
 
 func asksToEnd(signal syscall.Signal) bool {
-	return signal == syscall.SIGTERM || signal == syscall.SIGINT || signal == syscall.SIGQUIT || signal == syscall.SIGHUP
+	return signal == syscall.SIGTERM || signal == syscall.SIGINT || signal == syscall.SIGQUIT
 }
 
 // supervise runs the job until none of it may be left, and says how hard to try to report that.
@@ -154,48 +154,4 @@ func (r *runner) environment(token store.Token) []string {
 		return strings.HasPrefix(entry, siteVariable) || strings.HasPrefix(entry, tokenVariable)
 	})
 	return append(env, siteVariable+string(r.Site), tokenVariable+string(token))
-}
-
-// effort is how long the end of a run is worth reporting.
-type effort int
-
-const (
-	patiently effort = iota // as long as Redis is waited for
-	briefly                 // the caller wants to be gone, or Redis is known to be away
-)
-
-const briefEffort = time.Second
-
-// report releases the lock and records the outcome.
-func (r *runner) report(run store.Run, ranFor time.Duration, code exit.Code, effort effort) {
-	run.State, run.Code, run.Ended = store.Failure, code, run.Started.Add(ranFor)
-	if code == exit.OK {
-		run.State = store.Success
-	}
-	var err error
-	r.interruptibly(func(signalled context.Context) {
-		// A signal that was meant for the job must not cost its record.
-		ctx, cancel := afterGrace(signalled, briefEffort)
-		defer cancel()
-		if effort == briefly {
-			time.AfterFunc(briefEffort, cancel)
-		}
-		err = r.store.Persist(ctx, func() time.Duration { return r.patience(r.store) }, func() error {
-			return r.store.Finish(ctx, r.Key, run)
-		})
-	})
-	if err != nil {
-		r.log.Warn("cannot record the end of the run, which will count as lost",
-			withCause(append(r.fields(), logging.Int("exit_code", code)), err)...)
-	}
-}
-
-// afterGrace returns a context that ends a little after parent does.
-func afterGrace(parent context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
-	stop := context.AfterFunc(parent, func() { time.AfterFunc(grace, cancel) })
-	return ctx, func() {
-		stop()
-		cancel()
-	}
 }

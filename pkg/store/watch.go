@@ -21,9 +21,10 @@ func (s *Store) WatchJob(ctx context.Context, key LockKey) Wakeup {
 	return s.watch(ctx, "wake", "wake:"+s.options.Keys.lock(key))
 }
 
-// WatchPings wakes a lock's holder when another run wants to know that it is alive.
-func (s *Store) WatchPings(ctx context.Context, key LockKey) Wakeup {
-	return s.watch(ctx, "ping:"+s.options.Keys.lock(key))
+// WatchLock wakes a lock's holder when Redis may have lost the lock, or another
+// run wants to know that the holder is alive.
+func (s *Store) WatchLock(ctx context.Context, key LockKey) Wakeup {
+	return s.watch(ctx, "wake", "ping:"+s.options.Keys.lock(key))
 }
 
 // Sleep waits for a wake-up or for the pause to pass, and reports false if ctx ended first.

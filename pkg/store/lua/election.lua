@@ -117,7 +117,7 @@ end
 
 local function challenger(site)
   local heir, term = state.heir, state.term
-  local outranks = heir and heir.site ~= term.site and heir.priority > (site.priority or -math.huge)
+  local outranks = heir and heir.site ~= term.site and site.priority and heir.priority > site.priority
   return outranks and term.confirmed and not term.promoted and heir or nil
 end
 

@@ -23,6 +23,7 @@ local function save_job(job, run)
   redis.call('SET', job_key(job.lock), cjson.encode(job), 'PX', JOB_RETENTION)
   if redis.call('ZADD', jobs_key, now_micro, job.lock) == 1 then
     redis.call('ZREMRANGEBYSCORE', jobs_key, '-inf', now_micro - JOB_RETENTION * 1000)
+    redis.call('ZREMRANGEBYSCORE', running_key, '-inf', now - JOB_RETENTION)
   end
   if run.tick then
     local key = tick_key(job.lock, run.tick)

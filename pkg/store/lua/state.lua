@@ -25,6 +25,7 @@ if not state then
     format = FORMAT, created = now, origin = 'unknown', token = '0', changes = 0,
     disturbed_at = now, awake_since = now, due = now,
   }
+  publish('wake') -- a flush breaks no connection, so holders would not notice in time
 elseif may_have_forgotten() then
   state.origin, state.disturbed_at, state.awake_since, state.due, state.heir = 'lost', now, now, now, nil
   if state.term then state.term.confirmed, state.term.expires = false, 0 end
