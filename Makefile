@@ -1,4 +1,6 @@
 VERSION ?= $(shell git describe --tags --dirty 2>/dev/null || echo 0.1.0)
+SEED ?= 1
+ROWS ?= .
 TOOLS := $(CURDIR)/.tools/bin
 export PATH := $(PATH):$(TOOLS)
 
@@ -31,6 +33,9 @@ test-servers: ## Run cronha's tests on Redis 8 and on Valkey 9
 	TEST_REDIS_SERVER=redis8-server $(TEST) $(SERVER_TESTS)
 	TEST_REDIS_SERVER=valkey9-server $(TEST) $(SERVER_TESTS)
 
+test-arm64: ## Run restarter's tests on its arm64 build; needs qemu-user-static
+	$(TEST) ./test/restarter -skip Native -qemu qemu-aarch64-static
+
 test-dist: ## Build the packages, and use them outside the checkout
 	hack/servers.sh
 	$(TEST) -tags dist ./test/dist
@@ -39,6 +44,14 @@ test-k8s: ## Test on the cluster that CONTEXT=... names in KUBECONFIG
 	hack/chart-tools.sh
 	K8S_CONTEXT='$(CONTEXT)' $(TEST) -tags k8s ./test/k8s
 
+chaos: ## Judge the guarantees under 1,000 random faults; SEED=... picks them
+	hack/servers.sh
+	go test -tags chaos -count=1 -timeout 90m -v ./test/chaos -seed $(SEED) -worlds 10 -faults 1000 -ticks 10000
+
+chaos-short: ## The same for about a minute
+	hack/servers.sh
+	go test -tags chaos -count=1 -v ./test/chaos -seed $(SEED)
+
 lint: $(TOOLS)/golangci-lint $(TOOLS)/actionlint ## Run go vet, golangci-lint and actionlint
 	go vet -tags $(TAGS) ./...
 	GOARCH=arm64 go vet ./cmd/... ./pkg/...
@@ -46,8 +59,8 @@ lint: $(TOOLS)/golangci-lint $(TOOLS)/actionlint ## Run go vet, golangci-lint an
 	$(TOOLS)/golangci-lint run
 	$(TOOLS)/actionlint
 
-bench: build ## Measure both programs beside their peers
-	go test -tags bench -count=1 -timeout 40m -v ./test/bench
+bench: build ## Measure both programs beside their peers; ROWS='a|b' picks some
+	go test -tags bench -count=1 -timeout 40m -v ./test/bench -run 'TestBench/($(ROWS))'
 
 dist: ## Build archives, deb and rpm packages and the chart into dist/
 	hack/dist.sh $(VERSION)

@@ -24,6 +24,7 @@ func (l *link) use(ctx context.Context, send func(*redis.Client) error) error {
 	l.mu.Lock()
 	if l.client == nil {
 		l.client = redis.NewClient(l.options)
+		l.client.AddHook(noEmptyHello{})
 	}
 	client := l.client
 	l.mu.Unlock()
@@ -56,4 +57,23 @@ func (l *link) discard(client *redis.Client) {
 	}
 	l.mu.Unlock()
 	_ = client.Close()
+}
+
+// noEmptyHello saves a round trip: go-redis opens each connection with HELLO,
+// which says nothing unless it carries a password.
+type noEmptyHello struct{}
+
+func (noEmptyHello) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
+	return func(ctx context.Context, command redis.Cmder) error {
+		if command.Name() == "hello" && len(command.Args()) == 2 {
+			return nil
+		}
+		return next(ctx, command)
+	}
+}
+
+func (noEmptyHello) DialHook(next redis.DialHook) redis.DialHook { return next }
+
+func (noEmptyHello) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
+	return next
 }
