@@ -81,8 +81,8 @@ func deleteKeys(prefix string) error {
 
 	ctx := context.Background()
 	keys := client.Scan(ctx, 0, prefix+"*", 1000).Iterator()
-	for keys.Next(ctx) {
-		if err := client.Del(ctx, keys.Val()).Err(); err != nil {
+	for key := range keys.Vals(ctx) {
+		if err := client.Del(ctx, key).Err(); err != nil {
 			return err
 		}
 	}
