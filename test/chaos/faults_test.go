@@ -42,7 +42,16 @@ func onLink(name string, inflict func(harness.Link), effects ...Effect) faultKin
 	}, effects...)
 }
 
-const promotion = "a site is promoted"
+const (
+	promotion     = "a site is promoted"
+	rollingUpdate = "an elector is replaced by a second one"
+)
+
+// goesWith keeps a rolling update away from outages: a real one waits until the
+// new elector has reached Redis.
+func (k faultKind) goesWith(other faultKind) bool {
+	return k.onSite != other.onSite && k.name != rollingUpdate && other.name != rollingUpdate
+}
 
 var siteFaults = []faultKind{
 	onSite("a site crashes", func(t target) func() {
@@ -66,11 +75,11 @@ var siteFaults = []faultKind{
 		t.site.elector().Freeze()
 		return t.site.elector().Thaw
 	}, StopsElector),
-	onSite("an elector is replaced by a second one", func(t target) func() {
+	onSite(rollingUpdate, func(t target) func() {
 		old := t.site.elector()
 		t.site.startElector()
 		return func() {
-			time.Sleep(lease) // the new one has joined, if Redis lets it
+			time.Sleep(lease) // the new one has joined
 			// The two share a flag file, which a stop in good order would remove.
 			old.Kill()
 		}

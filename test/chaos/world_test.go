@@ -46,6 +46,7 @@ type world struct {
 
 type site struct {
 	*harness.Site
+	t        *testing.T
 	electors []*harness.Process // the last one is the current one
 
 	mu       sync.Mutex
@@ -54,7 +55,12 @@ type site struct {
 }
 
 func (s *site) elector() *harness.Process { return s.electors[len(s.electors)-1] }
-func (s *site) startElector()             { s.electors = append(s.electors, s.Elect()) }
+
+func (s *site) startElector() {
+	command := s.Command("elect")
+	command.Crowd = true
+	s.electors = append(s.electors, harness.Start(s.t, command))
+}
 
 // runWorld inflicts faults until enough says so, and returns what was seen.
 func runWorld(t *testing.T, plan worldPlan, enough func(*world) bool) *Evidence {
@@ -68,7 +74,7 @@ func runWorld(t *testing.T, plan worldPlan, enough func(*world) bool) *Evidence 
 		w.backend = harness.StartRedis(t, options)
 	}
 	for i, id := range []string{"a", "b", "c", "d", "e"} {
-		s := &site{wrappers: map[*harness.Process]struct{}{}, Site: harness.NewSite(t, id, w.backend,
+		s := &site{t: t, wrappers: map[*harness.Process]struct{}{}, Site: harness.NewSite(t, id, w.backend,
 			"CRONHA_TIMEOUT_SEC="+lease.String(), fmt.Sprint("CRONHA_SKIP_EXIT_CODE=", SkipCode))}
 		s.Binary = plan.binary
 		if i < len(plan.skews) {
@@ -101,7 +107,7 @@ func runWorld(t *testing.T, plan worldPlan, enough func(*world) bool) *Evidence 
 // and lets the world recover.
 func (w *world) runEpisode() {
 	kinds := []faultKind{w.draw()}
-	if next := w.peek(); next.onSite != kinds[0].onSite && w.random.IntN(2) == 0 {
+	if w.peek().goesWith(kinds[0]) && w.random.IntN(2) == 0 {
 		kinds = append(kinds, w.draw())
 	}
 	// Half of the faults are blips, and half outlast the lease.

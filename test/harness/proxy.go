@@ -221,9 +221,13 @@ func (p *Proxy) resetLocked(who client) {
 func (p *Proxy) closeLocked(c *connection) {
 	c.closed = true
 	delete(p.connections, c)
-	_ = c.front.Close()
-	if c.back != nil {
-		_ = c.back.Close()
+	for _, side := range []net.Conn{c.front, c.back} {
+		if side != nil {
+			// Close waits for the reader, which on a busy machine would hold up every
+			// other connection. The deadline stops the traffic at once.
+			_ = side.SetDeadline(time.Unix(1, 0))
+			go side.Close()
+		}
 	}
 	p.changed.Broadcast()
 }

@@ -182,7 +182,7 @@ func (r *Redis) Launch() {
 	r.process = Start(r.t, Command{
 		Name: "Redis on " + r.Addr(),
 		Path: serverPath(r.t, cmp.Or(os.Getenv("TEST_REDIS_SERVER"), "redis-server")),
-		Args: r.args,
+		Args: r.args, Crowd: true,
 	})
 	if r.Proxy != nil {
 		r.Proxy.Listen()
