@@ -9,7 +9,7 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/kelseyhightower/envconfig v1.4.0
 	github.com/prometheus/common v0.75.0
-	github.com/redis/go-redis/v9 v9.24.1
+	github.com/redis/go-redis/v9 v9.20.1 // v9.24 adds 2.3 MB to cronha, and takes the elector past 10 MB of memory
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.10

@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -57,10 +56,10 @@ func (s *Settings) Store() (store.Options, error) {
 			PasswordFile: string(s.SentinelPasswordFile),
 		},
 	}}
-	if _, _, err := options.Login.Read(context.Background()); err != nil {
+	if _, err := options.Login.Read(); err != nil {
 		return options, fmt.Errorf("redis_password_file: %w", err)
 	}
-	if _, _, err := options.SentinelLogin.Read(context.Background()); err != nil {
+	if _, err := options.SentinelLogin.Read(); err != nil {
 		return options, fmt.Errorf("sentinel_password_file: %w", err)
 	}
 	if !s.usesTLS() {

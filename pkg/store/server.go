@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -43,16 +44,25 @@ type Login struct {
 	PasswordFile string
 }
 
-// Read returns the user and the current password.
-func (l Login) Read(context.Context) (username, password string, err error) {
+// Read returns the current password.
+func (l Login) Read() (password string, err error) {
 	if l.PasswordFile == "" {
-		return l.Username, l.Password, nil
+		return l.Password, nil
 	}
 	text, err := os.ReadFile(l.PasswordFile)
 	if err != nil {
-		return "", "", fmt.Errorf("cannot read the password: %w", err)
+		return "", fmt.Errorf("cannot read the password: %w", err)
 	}
-	return l.Username, strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")), nil
+	return strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")), nil
+}
+
+// Without a password go-redis would not log in, and act as the default user.
+// A user that needs none takes any.
+func (l Login) credentials(context.Context) (username, password string, err error) {
+	if password, err = l.Read(); l.Username != "" {
+		password = cmp.Or(password, "none")
+	}
+	return l.Username, password, err
 }
 
 // TLS names the files that are read for each new connection. Certificates are
@@ -128,11 +138,11 @@ const bufferSize = 4 << 10
 // unseen, and every greeting that costs a round trip.
 func (o Options) clientOptions(address string, login Login) *redis.Options {
 	return &redis.Options{
-		Network: "tcp", Addr: address, Dialer: o.dial, CredentialsProviderContext: login.Read, AuthEmptyPassword: true,
+		Network: "tcp", Addr: address, Dialer: o.dial, CredentialsProviderContext: login.credentials,
 		Protocol: 2, DisableIdentity: true, MaxRetries: -1, DialerRetries: 1,
 		DialTimeout: 2 * o.timeout(), // dial has its own, and says more
 		ReadTimeout: o.timeout(), PoolTimeout: o.timeout(), ContextTimeoutEnabled: true,
-		PoolSize: 4, PipelinePoolSize: -1, ReadBufferSize: bufferSize, WriteBufferSize: bufferSize,
+		PoolSize: 4, ReadBufferSize: bufferSize, WriteBufferSize: bufferSize,
 	}
 }
 
