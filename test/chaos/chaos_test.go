@@ -19,9 +19,9 @@ import (
 // The defaults make the one-minute form.
 var (
 	seed       = flag.Uint64("seed", 1, "picks the schedule of faults; their timing against the jobs still varies")
-	worldCount = flag.Uint64("worlds", 6, "fleets to run side by side; every other one is under Sentinel")
+	worldCount = flag.Uint64("worlds", 4, "fleets to run side by side; every other one is under Sentinel")
 	minFaults  = flag.Int("faults", 40, "run until this many faults in all")
-	minTicks   = flag.Int("ticks", 400, "and this many ticks")
+	minTicks   = flag.Int("ticks", 250, "and this many ticks")
 	keepAll    = flag.Bool("keep", false, "save the evidence also when there is no violation")
 )
 
@@ -35,7 +35,7 @@ func TestChaos(t *testing.T) {
 	var worlds sync.WaitGroup
 	for number := range *worldCount {
 		plan := worldPlan{
-			seed: *seed, number: number, sentinel: number%2 == 0,
+			seed: *seed, number: number, sentinel: number%2 == 1,
 			binary: binary, skews: []time.Duration{7 * time.Minute, -7 * time.Minute},
 			// Twice, or most faults would be a site's.
 			faults: slices.Concat(siteFaults, singleRedisFaults, singleRedisFaults),

@@ -31,10 +31,6 @@ var crontab = []cronEntry{
 	{key: "anywhere", period: 3 * time.Second, duration: 2500 * time.Millisecond, options: []string{"--anywhere"}},
 }
 
-// mostWrappers holds new ticks back in a long outage. Every waiting wrapper
-// redials through the proxies, and without a bound they swamp a small machine.
-const mostWrappers = 20
-
 // runCron fires one entry on every site until ctx ends, then waits for its runs.
 func (w *world) runCron(ctx context.Context, entry cronEntry, number uint64) {
 	random := rand.New(rand.NewPCG(w.plan.seed, w.plan.number+(number+1)<<32))
@@ -44,7 +40,7 @@ func (w *world) runCron(ctx context.Context, entry cronEntry, number uint64) {
 	ticker := time.NewTicker(entry.period)
 	defer ticker.Stop()
 	for n := 1; ctx.Err() == nil; n++ {
-		for w.liveWrappers() > mostWrappers {
+		for ctx.Err() == nil && w.isSwamped() {
 			time.Sleep(entry.period / 4)
 		}
 		job := w.journal.Job(entry.key).At(fmt.Sprintf("%s-%06d", entry.key, n))
@@ -116,11 +112,17 @@ func (w *world) call(s *site, job harness.Job, options []string) Call {
 	return call
 }
 
-func (w *world) liveWrappers() (count int) {
+// isSwamped holds new ticks back in a long outage. Every waiting wrapper redials
+// through the proxies, and on a small machine too many keep the outage going.
+func (w *world) isSwamped() bool {
+	const mostWrappers, longestVacancy = 20, 2 * lease
+	wrappers := 0
 	for _, s := range w.sites {
-		s.eachWrapper(func(*harness.Process) { count++ })
+		s.eachWrapper(func(*harness.Process) { wrappers++ })
 	}
-	return count
+	states := w.flags.States()
+	now := states[len(states)-1]
+	return wrappers > mostWrappers || len(now.Ready) == 0 && time.Since(now.At) > longestVacancy
 }
 
 func (s *site) isOff() bool {

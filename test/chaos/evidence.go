@@ -3,7 +3,8 @@
 // wrappers and the flag files showed. It never asks Redis or cronha what happened.
 //
 // Judge excuses a broken promise only under one of that promise's stated limits,
-// and counts each excuse. The run itself needs the build tag "chaos".
+// and counts each excuse. The run itself needs the build tag "chaos", and about
+// one idle core for every five fleets: starved proxies are an outage of their own.
 package chaos
 
 import (
