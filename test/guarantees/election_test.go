@@ -4,6 +4,8 @@ import (
 	"os"
 	"syscall"
 	"testing"
+
+	"github.com/cronha/cronha/test/harness"
 )
 
 func (f *fleet) expectCheck(s *site, code int, answer string) {
@@ -156,5 +158,34 @@ func TestReadyNeedsNoRedis(t *testing.T) {
 		f.redis().Kill()
 		f.expectSilent(a.Cronha("ready"), 0)
 		f.expectExit(a.Cronha("ready", "--standby"), 1)
+	})
+}
+
+func TestStoppedElectorDoesNotHandOverToADeadSite(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		a, b := f.pair()
+		f.outliveLease() // b is now next in line
+		c := f.site("c").join()
+		b.elector.Kill()
+		a.elector.Stop()
+		if primary := f.redis().Get(primaryKey); primary == b.ID {
+			f.t.Error("the lease went to the dead site")
+		}
+		c.AwaitPrimary()
+	})
+}
+
+// A flush breaks no connection, and a new elector is held back for less than a renewal period.
+func TestNewcomerOnAFlushedRedisWakesTheHolders(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		wake := f.redis().Client.Subscribe(f.t.Context(), primaryKey+":ha:wake")
+		defer wake.Close()
+		if _, err := wake.Receive(f.t.Context()); err != nil {
+			f.t.Fatal(err)
+		}
+		f.expectLoud(f.site("a").run(f.job, "--standby-wait-sec", "0"), 125)
+		if _, err := wake.ReceiveTimeout(f.t.Context(), harness.Patience); err != nil {
+			f.t.Errorf("nobody was woken: %v", err)
+		}
 	})
 }

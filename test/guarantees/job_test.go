@@ -2,6 +2,7 @@ package guarantees
 
 import (
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cronha/cronha/test/harness"
@@ -81,6 +82,22 @@ func TestClosedStderrDoesNotKeepAStrictJobAlive(t *testing.T) {
 		f.set(lockKey, "python-host", endlessLease)
 		if code := holder.Wait().Stdout; code == "0\n" || code == "141\n" || f.Alive(run) {
 			t.Errorf("cronha exited with %q, and the job is alive: %v", code, f.Alive(run))
+		}
+	})
+}
+
+func TestJobThatOutlivesAReloadStillEndsByItself(t *testing.T) {
+	play(t, singleRedis, shortLease, func(f *fleet) {
+		job := f.job.Held()
+		job.Stubborn, job.Children = true, 1
+		holder := f.primary().Run(job)
+		run := f.AwaitRun(1)
+		holder.Signal(syscall.SIGHUP)
+		f.eventually("the job has the signal", func() bool { return len(f.Latest(run).Signals) > 0 })
+		f.Finish(run, 0)
+		f.expectSilent(holder.Wait(), 0)
+		if !f.Alive(run) {
+			f.t.Error("its child was stopped")
 		}
 	})
 }

@@ -33,3 +33,17 @@ func TestPodWithAnIDRunsForItsSite(t *testing.T) {
 		f.expectRuns("a")
 	})
 }
+
+func TestPodWaitsForItsSidecarAfterAnOutage(t *testing.T) {
+	play(t, singleRedis, endlessLease, func(f *fleet) {
+		pod := f.site("pod", inPod...)
+		pod.Link().Reject()
+		answers := pod.Link().CountAnswers(f.job.Key)
+		waiter := pod.Run(f.job)
+		f.expectStillWaiting(waiter, shortLease)
+		pod.Link().Heal()
+		f.eventually("Redis has answered the run", func() bool { return answers() > 0 })
+		pod.join()
+		f.expectSilent(waiter.Wait(), 0)
+	})
+}

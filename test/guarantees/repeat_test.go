@@ -189,3 +189,17 @@ func TestStorageDoesNotGrowForGoodWithTicks(t *testing.T) {
 		}
 	})
 }
+
+func TestRunThatWouldNotWaitToStartStillWaitsToReport(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		a := f.primary()
+		holder := a.Run(f.job.Held().At("1"), "--connect-wait-sec", "0")
+		run := f.AwaitRun(1)
+		a.Link().Reject()
+		f.Finish(run, 0)
+		f.expectStillWaiting(holder, f.lease/10)
+		a.Link().Heal()
+		f.expectExit(holder.Wait(), 0)
+		f.expectSilent(a.run(f.job.At("1")), skipCode)
+	})
+}

@@ -162,3 +162,15 @@ func TestStandbyWithNoElectorWarnsThatItCannotCover(t *testing.T) {
 		f.expectLoud(f.site("b").run(f.job.At("1")), skipCode)
 	})
 }
+
+func TestStandbyWaitsWithThePrimaryForADeadHoldersLock(t *testing.T) {
+	play(t, singleRedis, shortLease, func(f *fleet) {
+		a, b := f.pair()
+		holder := a.Run(f.job.Held().At("1"), strict, "--stop-timeout-sec", "4")
+		f.AwaitRun(1)
+		holder.Kill()
+		standby, primary := b.Run(f.job.At("2")), a.Run(f.job.At("2"))
+		f.expectSilent(primary.Wait(), 0)
+		f.expectSilent(standby.Wait(), skipCode)
+	})
+}
