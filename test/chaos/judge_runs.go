@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cronha/cronha/test/harness/journal"
 )
@@ -85,9 +86,18 @@ func (j *judge) noFalseSuccess(t *tick) {
 	}
 }
 
-// lostRunNotice is how long, in leases, the fleet has to notice a lost run
-// before a later loss of data stops being an excuse.
-const lostRunNotice = 5
+// noticedBy returns when a run that died must have been logged as lost: its lock
+// has to lapse, and an interruption of Redis starts that wait afresh.
+func (j *judge) noticedBy(died time.Time) time.Time {
+	deadline := died.Add(5 * j.Lease)
+	for _, fault := range j.Faults {
+		again := fault.To.Add(2 * j.Lease)
+		if slices.Contains(fault.Effects, InterruptsRedis) && fault.From.Before(deadline) && again.After(deadline) {
+			deadline = again
+		}
+	}
+	return deadline
+}
 
 func (j *judge) killedWrappers(t *tick) {
 	for _, call := range t.calls {
@@ -102,7 +112,7 @@ func (j *judge) killedWrappers(t *tick) {
 			return strings.Contains(line, "lost") && strings.Contains(line, t.name)
 		})
 		if !logged {
-			excuse := LostWrites.onlyIf(j.forgotten(runs[0].Started, call.Ended.Add(lostRunNotice*j.Lease)))
+			excuse := LostWrites.onlyIf(j.forgotten(runs[0].Started, j.noticedBy(call.Ended)))
 			j.find(NoSilentMiss, excuse, call.Ended, "%s: no elector logged %s on %s as lost", t.key, t.name, call.Site)
 		}
 	}

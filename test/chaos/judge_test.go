@@ -117,14 +117,18 @@ func TestJudge(t *testing.T) {
 		"retry":                              {[]step{ran("a", "t1", 10, 3), ran("a", "t1", 14, 0)}, nil},
 		"retry on another site":              {[]step{ran("a", "t1", 10, 3), ran("b", "t1", 14, 0)}, []finding{{NoRepeat, noExcuse}}},
 
-		"silent miss":             {[]step{called("a", "t1", 1, SkipCode, ""), lostWrites(0, 1)}, []finding{{NoSilentMiss, noExcuse}}},
-		"miss with a warning":     {[]step{called("a", "t1", 1, SkipCode, ""), called("b", "t1", 1, SkipCode, "overrun")}, nil},
-		"miss with a failure":     {[]step{called("a", "t1", 1, 125, "")}, nil},
-		"exit 0 without a run":    {[]step{ran("a", "t1", 1, 0), called("b", "t1", 1, 0, "")}, []finding{{NoSilentMiss, noExcuse}}},
-		"skip that hides failure": {hidden, []finding{{NoSilentMiss, noExcuse}}},
-		"skip of a lost failure":  {with(hidden, lostWrites(9, 12)), []finding{{NoSilentMiss, LostWrites}}},
-		"lost run, logged":        {[]step{ran("a", "t1", 1, -9), logged("run lost tick=t1")}, nil},
-		"lost run, not logged":    {[]step{ran("a", "t1", 1, -9), logged("run lost tick=t2")}, []finding{{NoSilentMiss, noExcuse}}},
+		"silent miss":                    {[]step{called("a", "t1", 1, SkipCode, ""), lostWrites(0, 1)}, []finding{{NoSilentMiss, noExcuse}}},
+		"miss with a warning":            {[]step{called("a", "t1", 1, SkipCode, ""), called("b", "t1", 1, SkipCode, "overrun")}, nil},
+		"miss with a failure":            {[]step{called("a", "t1", 1, 125, "")}, nil},
+		"exit 0 without a run":           {[]step{ran("a", "t1", 1, 0), called("b", "t1", 1, 0, "")}, []finding{{NoSilentMiss, noExcuse}}},
+		"skip that hides failure":        {hidden, []finding{{NoSilentMiss, noExcuse}}},
+		"skip of a lost failure":         {with(hidden, lostWrites(9, 12)), []finding{{NoSilentMiss, LostWrites}}},
+		"lost run, logged":               {[]step{ran("a", "t1", 1, -9), logged("run lost tick=t1")}, nil},
+		"lost run, not logged":           {[]step{ran("a", "t1", 1, -9), logged("run lost tick=t2")}, []finding{{NoSilentMiss, noExcuse}}},
+		"lost run, forgotten long after": {[]step{ran("a", "t1", 1, -9), lostWrites(0, 14)}, []finding{{NoSilentMiss, noExcuse}}},
+		"lost run, forgotten after an outage": {
+			[]step{ran("a", "t1", 1, -9), struck("", 3, 12, InterruptsRedis), lostWrites(0, 14)}, []finding{{NoSilentMiss, LostWrites}},
+		},
 
 		"orphan": {
 			[]step{ran("a", "t1", 1, -9), logged("lost t1"), func(e *Evidence) { e.Calls[0].Orphaned = true }},
