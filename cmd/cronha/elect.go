@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,9 @@ import (
 	"github.com/cronha/cronha/pkg/store"
 	"github.com/cronha/cronha/pkg/version"
 )
+
+// electorGCPercent keeps an elector's heap near 1 MB, where the default would let garbage fill 4.
+const electorGCPercent = 25
 
 func (a *app) electCommand() *cobra.Command {
 	return &cobra.Command{
@@ -68,6 +72,7 @@ func (a *app) elect() error {
 			a.log.Error("cannot serve health and metrics any longer", logging.Cause(err))
 		}()
 	}
+	debug.SetGCPercent(electorGCPercent)
 	elector.Run(ctx)
 	return nil
 }

@@ -40,7 +40,7 @@ func (a *app) settingFlags() (common, run *pflag.FlagSet) {
 		if declaration.Arg == "" {
 			flag.NoOptDefVal = "true"
 		}
-		if text := declaration.Default(); text != "" && text != "false" {
+		if text := declaration.Default; text != "" && text != "false" {
 			flag.Usage += " (default: " + text + ")"
 		}
 		if declaration.Command == "" {

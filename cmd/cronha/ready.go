@@ -16,18 +16,20 @@ func (a *app) readyCommand() *cobra.Command {
 		Long:    "Exit 0 if the flag file is younger than the lease, or else 1. It uses no network.",
 		Example: "  cronha ready --flag-file-is-primary /run/cronha/primary",
 		Args:    takes(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			if err := a.load(logging.Warn); err != nil {
-				return err
-			}
-			flag := a.settings.Flag()
-			if flag.Path == "" {
-				return errors.New("ready needs flag_file_is_primary (CRONHA_FLAG_FILE_IS_PRIMARY), the same as the elector's")
-			}
-			a.answer(flag.IsFresh() != standby)
-			return nil
-		},
+		RunE:    func(*cobra.Command, []string) error { return a.ready(standby) },
 	}
 	command.Flags().BoolVar(&standby, "standby", false, "invert the answer")
 	return command
+}
+
+func (a *app) ready(standby bool) error {
+	if err := a.load(logging.Warn); err != nil {
+		return err
+	}
+	flag := a.settings.Flag()
+	if flag.Path == "" {
+		return errors.New("ready needs flag_file_is_primary (CRONHA_FLAG_FILE_IS_PRIMARY), the same as the elector's")
+	}
+	a.answer(flag.IsFresh() != standby)
+	return nil
 }

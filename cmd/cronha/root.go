@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,10 @@ import (
 )
 
 func (a *app) execute(args []string) error {
+	// A probe runs every second, and building the command tree would be its main cost.
+	if slices.Equal(args, []string{"ready"}) {
+		return a.ready(false)
+	}
 	root := a.rootCommand()
 	root.SetArgs(args)
 	return root.Execute()

@@ -44,7 +44,7 @@ func readSettings() (settings, error) {
 		CleanupSeconds:      setting.Seconds(5 * time.Second),
 		TerminationLog:      "/dev/termination-log",
 	}
-	if err := setting.FromEnvironment("", &s); err != nil {
+	if err := setting.FromEnvironment(&s); err != nil {
 		return s, err
 	}
 	for _, code := range s.FatalCodes {

@@ -1,5 +1,5 @@
-# Read by the elector and by every "cronha run" on this host. Use the same file on every host,
-# then: systemctl enable --now cronha. "man cronha" lists the other settings.
+# Read by the elector and by every "cronha run" on this host. Use the same file on every host
+# (an id, if you set one, must differ), then: systemctl enable --now cronha. "man cronha" lists the other settings.
 
 # The one Redis that all hosts share. Hosts that each use their own would all be primary.
 redis: 127.0.0.1:6379

@@ -1,11 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
+	"sync"
 )
 
-const variablePrefix = "CRONHA"
+const variablePrefix = "CRONHA_"
 
 // value is what every field of Settings is a pointer away from.
 type value interface {
@@ -15,45 +17,37 @@ type value interface {
 
 // Declaration describes one setting.
 type Declaration struct {
-	Key     string
-	Arg     string // empty for a switch
-	Help    string
-	Command string // the only one with the flag, or empty for all
-	HasFlag bool
-	InFile  bool
+	Variable string
+	Key      string
+	Default  string // what holds when the setting is not set
+	Arg      string // empty for a switch
+	Help     string
+	Command  string // the only one with the flag, or empty for all
+	HasFlag  bool
+	InFile   bool
 
-	unset string
 	index int
 }
 
-// Declarations lists the settings in the order of the reference.
-func Declarations() []Declaration {
-	fields := reflect.TypeFor[Settings]()
+// Declarations lists the settings in the order of the reference. Do not change the result.
+var Declarations = sync.OnceValue(func() []Declaration {
+	fields, defaults := reflect.TypeFor[Settings](), Defaults()
 	all := make([]Declaration, fields.NumField())
 	for i := range all {
 		tag := fields.Field(i).Tag
-		not := tag.Get("not")
+		variable, not := tag.Get("envconfig"), tag.Get("not")
 		all[i] = Declaration{
-			Key: tag.Get("key"), Arg: tag.Get("arg"), Help: tag.Get("help"), Command: tag.Get("for"),
-			HasFlag: not != "flag", InFile: not != "file", unset: tag.Get("unset"), index: i,
+			Variable: variable, Key: strings.ToLower(strings.TrimPrefix(variable, variablePrefix)),
+			Arg: tag.Get("arg"), Help: tag.Get("help"), Command: tag.Get("for"),
+			HasFlag: not != "flag", InFile: not != "file", index: i,
 		}
+		all[i].Default = cmp.Or(tag.Get("unset"), all[i].in(&defaults).String())
 	}
 	return all
-}
+})
 
 // Flag is the flag's name, without dashes in front.
 func (d Declaration) Flag() string { return strings.ReplaceAll(d.Key, "_", "-") }
-
-// Variable is the environment variable's name.
-func (d Declaration) Variable() string { return variablePrefix + "_" + strings.ToUpper(d.Key) }
-
-// Default says what holds when the setting is not set.
-func (d Declaration) Default() string {
-	if d.unset != "" {
-		return d.unset
-	}
-	return d.in(new(Defaults())).String()
-}
 
 func (d Declaration) field(s *Settings) reflect.Value {
 	return reflect.ValueOf(s).Elem().Field(d.index)

@@ -44,7 +44,7 @@ func writeSettings(t *testing.T, text string) string {
 
 func clearVariables(t *testing.T) {
 	for _, d := range Declarations() {
-		t.Setenv(d.Variable(), "")
+		t.Setenv(d.Variable, "")
 	}
 }
 
@@ -62,7 +62,7 @@ func TestEachSpellingSetsItsOwnFieldAndNoOther(t *testing.T) {
 			if d.HasFlag {
 				expectOnlyChange(t, d, os.DevNull, Flag{d, sample})
 			}
-			t.Setenv(d.Variable(), sample)
+			t.Setenv(d.Variable, sample)
 			expectOnlyChange(t, d, os.DevNull)
 		})
 	}
@@ -86,7 +86,7 @@ func readReference(t *testing.T) string {
 }
 
 func referenceRow(d Declaration) string {
-	name, unset := "`"+d.Key+"`", d.Default()
+	name, unset := "`"+d.Key+"`", d.Default
 	switch {
 	case !d.HasFlag:
 		name += " (no flag)"
@@ -95,7 +95,7 @@ func referenceRow(d Declaration) string {
 	}
 	if unset == "" {
 		unset = "none"
-	} else if d.unset == "" {
+	} else if unset == d.in(new(Defaults())).String() {
 		unset = "`" + unset + "`"
 	}
 	return fmt.Sprintf("| %s | %s | %s |\n", name, unset, d.Help)

@@ -26,10 +26,10 @@ type Flag struct {
 // Load reads the named file or else the default ones, the environment and the flags.
 func Load(file string, flags []Flag) (*Settings, error) {
 	s := Defaults()
-	if err := s.readFiles(cmp.Or(file, strings.TrimSpace(os.Getenv(variablePrefix+"_CONFIG")))); err != nil {
+	if err := s.readFiles(cmp.Or(file, strings.TrimSpace(os.Getenv(variablePrefix+"CONFIG")))); err != nil {
 		return nil, err
 	}
-	if err := setting.FromEnvironment(variablePrefix, &s); err != nil {
+	if err := setting.FromEnvironment(&s); err != nil {
 		return nil, err
 	}
 	for _, flag := range flags {
@@ -67,13 +67,9 @@ type secretive interface {
 // WithoutPasswords returns env for a job: cronha's variables lose their passwords.
 func WithoutPasswords(env []string) []string {
 	public := make([]string, 0, len(env))
-	var declarations []Declaration
 	for _, entry := range env {
 		name, text, _ := strings.Cut(entry, "=")
-		if strings.HasPrefix(name, variablePrefix) && declarations == nil {
-			declarations = Declarations()
-		}
-		if cleaned, changed := removePassword(declarations, name, text); !changed {
+		if cleaned, changed := removePassword(name, text); !changed {
 			public = append(public, entry)
 		} else if cleaned != "" {
 			public = append(public, name+"="+cleaned)
@@ -82,10 +78,9 @@ func WithoutPasswords(env []string) []string {
 	return public
 }
 
-func removePassword(declarations []Declaration, variable, text string) (cleaned string, changed bool) {
-	key, ours := strings.CutPrefix(variable, variablePrefix+"_")
-	for _, declaration := range declarations {
-		if !ours || !strings.EqualFold(key, declaration.Key) {
+func removePassword(variable, text string) (cleaned string, changed bool) {
+	for _, declaration := range Declarations() {
+		if declaration.Variable != variable {
 			continue
 		}
 		if value, ok := declaration.in(&Settings{}).(secretive); ok && (value.Set(text) != nil || value.hasPassword()) {

@@ -16,55 +16,55 @@ import (
 
 // Settings holds every setting. The tags of a field are:
 //
-//	key    the YAML key, from which the flag follows; the variable follows from the field's name
-//	arg    what the value is called in help; a switch has none
-//	unset  the default in words, where it is not a plain value
-//	not    "flag" or "file", if the setting cannot come from there
-//	for    the one command that has the flag
+//	envconfig  the variable, from which the YAML key and the flag follow
+//	arg        what the value is called in help; a switch has none
+//	unset      the default in words, where it is not a plain value
+//	not        "flag" or "file", if the setting cannot come from there
+//	for        the one command that has the flag
 type Settings struct {
-	Redis                RedisAddress   `key:"redis" arg:"ADDRESS" split_words:"true" help:"host:port, or a redis://, rediss:// or unix:// URL"`
-	Sentinels            Addresses      `key:"sentinels" arg:"LIST" split_words:"true" help:"every Sentinel, as host:port; wins over redis"`
-	SentinelMasterName   Name           `key:"sentinel_master_name" arg:"NAME" split_words:"true" help:"the master that the Sentinels watch"`
-	Cluster              Addresses      `key:"cluster" arg:"LIST" split_words:"true" help:"Redis Cluster seed nodes, as host:port; wins over redis"`
-	RedisDBNum           setting.Count  `key:"redis_db_num" arg:"N" split_words:"true" help:"the Redis database"`
-	RedisUsername        setting.Text   `key:"redis_username" arg:"NAME" split_words:"true" help:"the ACL user on Redis"`
-	RedisPassword        Password       `key:"redis_password" not:"flag" split_words:"true" help:"the password on Redis"`
-	RedisPasswordFile    setting.Text   `key:"redis_password_file" arg:"FILE" split_words:"true" help:"holds that password; read again on each connection"`
-	SentinelUsername     setting.Text   `key:"sentinel_username" arg:"NAME" split_words:"true" help:"the ACL user on the Sentinels"`
-	SentinelPassword     Password       `key:"sentinel_password" not:"flag" split_words:"true" help:"the password on the Sentinels"`
-	SentinelPasswordFile setting.Text   `key:"sentinel_password_file" arg:"FILE" split_words:"true" help:"holds that password; read again on each connection"`
-	TLS                  OptionalSwitch `key:"tls" unset:"on with rediss:// or any tls_ setting" split_words:"true" help:"use TLS, and verify certificates"`
-	TLSCaFile            setting.Text   `key:"tls_ca_file" arg:"FILE" unset:"the public roots" split_words:"true" help:"the certificate authorities to trust"`
-	TLSCertFile          setting.Text   `key:"tls_cert_file" arg:"FILE" split_words:"true" help:"the client certificate, for mutual TLS"`
-	TLSKeyFile           setting.Text   `key:"tls_key_file" arg:"FILE" split_words:"true" help:"that certificate's key"`
-	TLSServerName        setting.Text   `key:"tls_server_name" arg:"NAME" unset:"the host dialled" split_words:"true" help:"the name that servers' certificates must bear"`
+	Redis                RedisAddress   `envconfig:"CRONHA_REDIS" arg:"ADDRESS" help:"host:port, or a redis://, rediss:// or unix:// URL"`
+	Sentinels            Addresses      `envconfig:"CRONHA_SENTINELS" arg:"LIST" help:"every Sentinel, as host:port; wins over redis"`
+	SentinelMasterName   Name           `envconfig:"CRONHA_SENTINEL_MASTER_NAME" arg:"NAME" help:"the master that the Sentinels watch"`
+	Cluster              Addresses      `envconfig:"CRONHA_CLUSTER" arg:"LIST" help:"Redis Cluster seed nodes, as host:port; wins over redis"`
+	RedisDBNum           setting.Count  `envconfig:"CRONHA_REDIS_DB_NUM" arg:"N" help:"the Redis database"`
+	RedisUsername        setting.Text   `envconfig:"CRONHA_REDIS_USERNAME" arg:"NAME" help:"the ACL user on Redis"`
+	RedisPassword        Password       `envconfig:"CRONHA_REDIS_PASSWORD" not:"flag" help:"the password on Redis"`
+	RedisPasswordFile    setting.Text   `envconfig:"CRONHA_REDIS_PASSWORD_FILE" arg:"FILE" help:"holds that password; read again on each connection"`
+	SentinelUsername     setting.Text   `envconfig:"CRONHA_SENTINEL_USERNAME" arg:"NAME" help:"the ACL user on the Sentinels"`
+	SentinelPassword     Password       `envconfig:"CRONHA_SENTINEL_PASSWORD" not:"flag" help:"the password on the Sentinels"`
+	SentinelPasswordFile setting.Text   `envconfig:"CRONHA_SENTINEL_PASSWORD_FILE" arg:"FILE" help:"holds that password; read again on each connection"`
+	TLS                  OptionalSwitch `envconfig:"CRONHA_TLS" unset:"on with rediss:// or any tls_ setting" help:"use TLS, and verify certificates"`
+	TLSCaFile            setting.Text   `envconfig:"CRONHA_TLS_CA_FILE" arg:"FILE" unset:"the public roots" help:"the certificate authorities to trust"`
+	TLSCertFile          setting.Text   `envconfig:"CRONHA_TLS_CERT_FILE" arg:"FILE" help:"the client certificate, for mutual TLS"`
+	TLSKeyFile           setting.Text   `envconfig:"CRONHA_TLS_KEY_FILE" arg:"FILE" help:"that certificate's key"`
+	TLSServerName        setting.Text   `envconfig:"CRONHA_TLS_SERVER_NAME" arg:"NAME" unset:"the host dialled" help:"the name that servers' certificates must bear"`
 
-	TimeoutSec        Lease        `key:"timeout_sec" arg:"SECONDS" split_words:"true" help:"lifetime of the primary lease and of job locks"`
-	ServerKeyName     Name         `key:"server_key_name" arg:"KEY" split_words:"true" help:"the key that holds the primary's id; it also names the fleet"`
-	LockKeyPrefix     Name         `key:"lock_key_prefix" arg:"PREFIX" split_words:"true" help:"goes before each lock key"`
-	FlagFileIsPrimary setting.Text `key:"flag_file_is_primary" arg:"FILE" split_words:"true" help:"exists, and is fresh, only on the primary"`
-	ID                Name         `key:"id" arg:"ID" unset:"host name and a digest of the boot id" split_words:"true" help:"this site's name"`
-	Priority          Priority     `key:"priority" arg:"N" split_words:"true" help:"a steady site takes over from one of lower priority"`
-	HealthURL         HealthURL    `key:"health_url" arg:"URL" split_words:"true" help:"the site competes only while this answers 2xx"`
-	Listen            Listen       `key:"listen" arg:"ADDRESS" split_words:"true" help:"where elect serves health endpoints and metrics"`
-	MutexServers      MutexServers `key:"mutex_servers" arg:"NAME=URL,..." unset:"default is the Redis above" split_words:"true" help:"the stores that mutex can name: redis:// or memcache:// URLs"`
+	TimeoutSec        Lease        `envconfig:"CRONHA_TIMEOUT_SEC" arg:"SECONDS" help:"lifetime of the primary lease and of job locks"`
+	ServerKeyName     Name         `envconfig:"CRONHA_SERVER_KEY_NAME" arg:"KEY" help:"the key that holds the primary's id; it also names the fleet"`
+	LockKeyPrefix     Name         `envconfig:"CRONHA_LOCK_KEY_PREFIX" arg:"PREFIX" help:"goes before each lock key"`
+	FlagFileIsPrimary setting.Text `envconfig:"CRONHA_FLAG_FILE_IS_PRIMARY" arg:"FILE" help:"exists, and is fresh, only on the primary"`
+	ID                Name         `envconfig:"CRONHA_ID" arg:"ID" unset:"host name and a digest of the boot id" help:"this site's name"`
+	Priority          Priority     `envconfig:"CRONHA_PRIORITY" arg:"N" help:"a steady site takes over from one of lower priority"`
+	HealthURL         HealthURL    `envconfig:"CRONHA_HEALTH_URL" arg:"URL" help:"the site competes only while this answers 2xx"`
+	Listen            Listen       `envconfig:"CRONHA_LISTEN" arg:"ADDRESS" help:"where elect serves health endpoints and metrics"`
+	MutexServers      MutexServers `envconfig:"CRONHA_MUTEX_SERVERS" arg:"NAME=URL,..." unset:"default is the Redis above" help:"the stores that mutex can name: redis:// or memcache:// URLs"`
 
-	Log        logging.Filter `key:"log" arg:"LEVEL" unset:"info for elect and on a terminal, else warn" split_words:"true" help:"off, error, warn, info, debug or trace"`
-	LogEncoder logging.Format `key:"log_encoder" arg:"FORMAT" split_words:"true" help:"console or json"`
+	Log        logging.Filter `envconfig:"CRONHA_LOG" arg:"LEVEL" unset:"info for elect and on a terminal, else warn" help:"off, error, warn, info, debug or trace"`
+	LogEncoder logging.Format `envconfig:"CRONHA_LOG_ENCODER" arg:"FORMAT" help:"console or json"`
 
-	Tick                  Name            `key:"tick" arg:"NAME" for:"run" not:"file" split_words:"true" help:"names this scheduled run, which is done once across all sites"`
-	MinDelaySec           Delay           `key:"min_delay_sec" arg:"SECONDS" for:"run" split_words:"true" help:"a start this recent, on any site, was this run"`
-	Retry                 job.Retry       `key:"retry" arg:"WHO" for:"run" split_words:"true" help:"who may try a failed or lost run again: same-site, any-site or never"`
-	StandbyWaitSec        OptionalSeconds `key:"standby_wait_sec" arg:"SECONDS" for:"run" unset:"timeout_sec + 1" split_words:"true" help:"how long a standby covers for the primary"`
-	ConnectWaitSec        OptionalSeconds `key:"connect_wait_sec" arg:"SECONDS" for:"run" unset:"timeout_sec; 45 while a Sentinel or Cluster node answers" split_words:"true" help:"how long to wait for Redis"`
-	Anywhere              setting.Switch  `key:"anywhere" for:"run" split_words:"true" help:"need no primary: the first site to come runs it"`
-	Wait                  setting.Switch  `key:"wait" for:"run" split_words:"true" help:"block until the job may run"`
-	StopCommandOnLockFail setting.Switch  `key:"stop_command_on_lock_fail" for:"run" split_words:"true" help:"strict: stop the job when its lock is lost or cannot be renewed in time"`
-	StopSignal            StopSignal      `key:"stop_signal" arg:"SIGNAL" for:"run" split_words:"true" help:"stops a job and its descendants"`
-	StopTimeoutSec        setting.Seconds `key:"stop_timeout_sec" arg:"SECONDS" for:"run" split_words:"true" help:"the time that they get to obey"`
-	KillSignal            StopSignal      `key:"kill_signal" arg:"SIGNAL" for:"run" split_words:"true" help:"follows if they do not"`
-	MaxRuntimeSec         setting.Seconds `key:"max_runtime_sec" arg:"SECONDS" for:"run" unset:"no limit" split_words:"true" help:"stop the job after this long, and exit 124"`
-	SkipExitCode          ExitCode        `key:"skip_exit_code" arg:"N" for:"run" split_words:"true" help:"the exit code of a skip"`
+	Tick                  Name            `envconfig:"CRONHA_TICK" arg:"NAME" for:"run" not:"file" help:"names this scheduled run, which is done once across all sites"`
+	MinDelaySec           Delay           `envconfig:"CRONHA_MIN_DELAY_SEC" arg:"SECONDS" for:"run" help:"a start this recent, on any site, was this run"`
+	Retry                 job.Retry       `envconfig:"CRONHA_RETRY" arg:"WHO" for:"run" help:"who may try a failed or lost run again: same-site, any-site or never"`
+	StandbyWaitSec        OptionalSeconds `envconfig:"CRONHA_STANDBY_WAIT_SEC" arg:"SECONDS" for:"run" unset:"timeout_sec + 1" help:"how long a standby covers for the primary"`
+	ConnectWaitSec        OptionalSeconds `envconfig:"CRONHA_CONNECT_WAIT_SEC" arg:"SECONDS" for:"run" unset:"timeout_sec; 45 while a Sentinel or Cluster node answers" help:"how long to wait for Redis"`
+	Anywhere              setting.Switch  `envconfig:"CRONHA_ANYWHERE" for:"run" help:"need no primary: the first site to come runs it"`
+	Wait                  setting.Switch  `envconfig:"CRONHA_WAIT" for:"run" help:"block until the job may run"`
+	StopCommandOnLockFail setting.Switch  `envconfig:"CRONHA_STOP_COMMAND_ON_LOCK_FAIL" for:"run" help:"strict: stop the job when its lock is lost or cannot be renewed in time"`
+	StopSignal            StopSignal      `envconfig:"CRONHA_STOP_SIGNAL" arg:"SIGNAL" for:"run" help:"stops a job and its descendants"`
+	StopTimeoutSec        setting.Seconds `envconfig:"CRONHA_STOP_TIMEOUT_SEC" arg:"SECONDS" for:"run" help:"the time that they get to obey"`
+	KillSignal            StopSignal      `envconfig:"CRONHA_KILL_SIGNAL" arg:"SIGNAL" for:"run" help:"follows if they do not"`
+	MaxRuntimeSec         setting.Seconds `envconfig:"CRONHA_MAX_RUNTIME_SEC" arg:"SECONDS" for:"run" unset:"no limit" help:"stop the job after this long, and exit 124"`
+	SkipExitCode          ExitCode        `envconfig:"CRONHA_SKIP_EXIT_CODE" arg:"N" for:"run" help:"the exit code of a skip"`
 }
 
 // Defaults returns the settings as they are when nothing is set.

@@ -42,7 +42,7 @@ func (j *journal) answered(standing store.Standing) {
 	case standing.Primary == j.site:
 		now = pending
 	}
-	if now != j.role || standing.Primary != j.primary {
+	if now != j.role || (now == standby && standing.Primary != j.primary) {
 		j.log.Info(string(now), logging.String("site", j.site), logging.String("primary", standing.Primary))
 	}
 	j.role, j.primary = now, standing.Primary

@@ -12,10 +12,10 @@ func ExampleFromEnvironment() {
 	defer os.Unsetenv("BACKUP_TIMEOUT_SEC")
 
 	settings := struct {
-		TimeoutSec setting.Seconds `split_words:"true"`
-		StopSignal setting.Signal  `split_words:"true"`
+		TimeoutSec setting.Seconds `envconfig:"BACKUP_TIMEOUT_SEC"`
+		StopSignal setting.Signal  `envconfig:"BACKUP_STOP_SIGNAL"`
 	}{StopSignal: 15}
-	err := setting.FromEnvironment("backup", &settings)
+	err := setting.FromEnvironment(&settings)
 	fmt.Println(settings.TimeoutSec, settings.StopSignal, err)
 	// Output: 90 TERM <nil>
 }

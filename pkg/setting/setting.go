@@ -44,12 +44,11 @@ func ParseList[T any](text string, parse func(string) (T, error)) ([]T, error) {
 	return items, nil
 }
 
-// FromEnvironment fills the struct that spec points to from the variables
-// PREFIX_FIELD_NAME. Its fields carry the tag split_words, since the tag
-// envconfig would also read the unprefixed variable. With an empty prefix, that
-// tag gives the whole name.
-func FromEnvironment[T any](prefix string, spec *T) error {
-	err := envconfig.Process(prefix, spec)
+// FromEnvironment fills the struct that spec points to. Each field's tag
+// envconfig gives its variable's whole name: with a prefix, envconfig would
+// also read the variable without it.
+func FromEnvironment[T any](spec *T) error {
+	err := envconfig.Process("", spec)
 	// envconfig's own message quotes the value, which may be a password.
 	if bad, ok := errors.AsType[*envconfig.ParseError](err); ok {
 		return fmt.Errorf("%s: %w", bad.KeyName, bad.Err)

@@ -73,20 +73,20 @@ func (*secret) Set(string) error { return errors.New("too short") }
 
 func TestFromEnvironment(t *testing.T) {
 	spec := struct {
-		MaxRuns  Count `split_words:"true"`
-		Blank    Count
-		Bare     Count
-		Password secret
+		MaxRuns  Count  `envconfig:"APP_MAX_RUNS"`
+		Blank    Count  `envconfig:"APP_BLANK"`
+		Bare     Count  `envconfig:"APP_BARE"`
+		Password secret `envconfig:"APP_PASSWORD"`
 	}{1, 2, 3, ""}
 	t.Setenv("APP_MAX_RUNS", "010")
 	t.Setenv("APP_BLANK", "")
 	t.Setenv("BARE", "9")
 	t.Setenv("APP_PORT", "tcp://unknown")
-	if err := FromEnvironment("app", &spec); err != nil || spec.MaxRuns != 10 || spec.Blank != 2 || spec.Bare != 3 {
+	if err := FromEnvironment(&spec); err != nil || spec.MaxRuns != 10 || spec.Blank != 2 || spec.Bare != 3 {
 		t.Errorf("got %+v, %v", spec, err)
 	}
 	t.Setenv("APP_PASSWORD", "hunter2")
-	if err := FromEnvironment("app", &spec); err == nil || err.Error() != "APP_PASSWORD: too short" {
+	if err := FromEnvironment(&spec); err == nil || err.Error() != "APP_PASSWORD: too short" {
 		t.Errorf("got %v, want the variable's name without its value", err)
 	}
 }
