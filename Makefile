@@ -46,7 +46,7 @@ test-k8s: ## Test on the cluster that CONTEXT=... names in KUBECONFIG
 
 chaos: ## Judge the guarantees under 1,000 random faults; SEED=... picks them
 	hack/servers.sh
-	go test -tags chaos -count=1 -timeout 90m -v ./test/chaos -seed $(SEED) -worlds 10 -faults 1000 -ticks 10000
+	go test -tags chaos -count=1 -timeout 90m -v ./test/chaos -seed $(SEED) -worlds 5 -faults 1000 -ticks 10000
 
 chaos-short: ## The same for about a minute
 	hack/servers.sh

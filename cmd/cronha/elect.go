@@ -18,8 +18,8 @@ import (
 	"github.com/cronha/cronha/pkg/version"
 )
 
-// electorGCPercent keeps an elector's heap near 1 MB, where the default would let garbage fill 4.
-const electorGCPercent = 25
+// electorGCPercent keeps an elector's heap under 2 MB, where the default would let garbage fill 4.
+const electorGCPercent = 50
 
 func (a *app) electCommand() *cobra.Command {
 	return &cobra.Command{

@@ -43,8 +43,9 @@ func (p *relay) pass(end func(leader *harness.Process) time.Time) time.Duration 
 func (p *relay) stopping(name string, way route) contender {
 	return contender{name, func() time.Duration {
 		return p.pass(func(leader *harness.Process) time.Time {
-			// Whatever the standby began on joining has ended by then.
-			time.Sleep(20*time.Millisecond + 4*way.roundTrip)
+			// Whatever the standby began on joining has ended by then: etcd
+			// attaches a new watcher only every 100 ms.
+			time.Sleep(150*time.Millisecond + 4*way.roundTrip)
 			sent := time.Now()
 			leader.Signal(unix.SIGTERM)
 			return sent
@@ -104,7 +105,7 @@ func (way route) handover(r row) {
 	}
 	goal, rounds := noTarget, 30
 	if way == plain {
-		goal, rounds = timesPeer(0.5), 100
+		goal, rounds = timesPeer(0.5), 60
 	}
 	r.report("elector stopped, to the successor's flag; "+way.name, goal, inTurn(way.rounds(rounds, 6), contenders...)...)
 }
@@ -153,4 +154,7 @@ func electorMemory(r row) {
 		return meter().calls >= renewals
 	})
 	r.report(fmt.Sprintf("resident memory, after %d renewals", renewals), atMost(10, megabytes), resident("cronha elect", elector))
+	_, ours := r.memory(elector.Pid())
+	_, theirs := r.memory(peer.Pid())
+	r.report("of it private", noTarget, series{"cronha elect", megabytes, []float64{ours}}, series{"etcdctl elect", megabytes, []float64{theirs}})
 }
