@@ -70,7 +70,10 @@ func deleteKeys(prefix string) error {
 	if err != nil {
 		return err
 	}
-	options := &redis.Options{Network: where.Network, Addr: where.Address, DB: where.DB, CredentialsProviderContext: where.Login.Read}
+	options := &redis.Options{Network: where.Network, Addr: where.Address, DB: where.DB, Username: where.Login.Username}
+	if options.Password, err = where.Login.Read(); err != nil {
+		return err
+	}
 	if where.TLS != nil {
 		if options.TLSConfig, err = where.TLS.Config(); err != nil {
 			return err
@@ -81,8 +84,8 @@ func deleteKeys(prefix string) error {
 
 	ctx := context.Background()
 	keys := client.Scan(ctx, 0, prefix+"*", 1000).Iterator()
-	for key := range keys.Vals(ctx) {
-		if err := client.Del(ctx, key).Err(); err != nil {
+	for keys.Next(ctx) {
+		if err := client.Del(ctx, keys.Val()).Err(); err != nil {
 			return err
 		}
 	}
