@@ -70,7 +70,7 @@ func (c *cluster) ask(ctx context.Context, address string) (shard []string, err 
 	node := &link{options: c.options.clientOptions(address, c.options.Login)}
 	defer node.drop()
 	err = node.use(ctx, func(client *redis.Client) error {
-		ranges, err := client.ClusterSlots(ctx).Result()
+		ranges, err := client.ClusterSlots(ctx).Result() //nolint:staticcheck // SHARDS needs Redis 7, and leaves the choice of port to us
 		at := slices.IndexFunc(ranges, func(r redis.ClusterSlot) bool { return r.Start <= clusterSlot && clusterSlot <= r.End })
 		if at < 0 || len(ranges[at].Nodes) == 0 {
 			return cmp.Or(err, errors.New("no node of its Cluster serves cronha's slot"))

@@ -37,11 +37,12 @@ func (s *sentinels) onMaster(ctx context.Context, guess string, send sender) err
 	}
 	master, err := s.vote(ctx)
 	if guess != "" {
-		if master == guess {
-			return <-guessed
+		if master != guess {
+			abandon()
 		}
-		abandon()
-		_ = <-guessed
+		if outcome := <-guessed; master == guess {
+			return outcome
+		}
 	}
 	if err != nil {
 		return err
