@@ -26,7 +26,7 @@ func TestOneSiteLeadsAndKeepsItsFlagFresh(t *testing.T) {
 		f.expectExit(b.Cronha("ready"), 1)
 		f.expectExit(a.Cronha("ready", "--standby"), 1)
 		f.expectSilent(b.Cronha("ready", "--standby"), 0)
-		f.expectExpiring(primaryKey, f.lease)
+		f.expectExpiring(primaryKey, f.Lease)
 		if got := f.redis().Get(primaryKey); got != "a" || b.HasFlag() {
 			f.t.Errorf("%s is %q, and the standby has a flag: %v", primaryKey, got, b.HasFlag())
 		}
@@ -40,7 +40,7 @@ func TestSitesThatStartTogetherElectOne(t *testing.T) {
 			sites[id] = f.site(id)
 			sites[id].Elect()
 		}
-		f.eventually("a site is ready", func() bool { return len(f.flags.States()) > 1 })
+		f.eventually("a site is ready", func() bool { return len(f.Flags.States()) > 1 })
 		winner := sites[f.redis().Get(primaryKey)]
 		for _, s := range sites {
 			s.join()
@@ -97,7 +97,7 @@ func TestPrimaryRestoresADeletedFlag(t *testing.T) {
 
 func TestPromoteMovesTheRoleForGood(t *testing.T) {
 	playOnBoth(t, shortLease, func(f *fleet) {
-		f.mayHaveTwoPrimaries = true
+		f.Promotes = true
 		a, b := f.pair()
 		f.expectExit(b.Cronha("promote"), 0)
 		if !b.Ready() {
@@ -105,7 +105,7 @@ func TestPromoteMovesTheRoleForGood(t *testing.T) {
 		}
 		f.expectCheck(b, 0, "YES")
 		f.eventually("the old primary's flag is gone", func() bool { return !a.HasFlag() })
-		f.throughout(f.lease*5/4, "b leads alone", func() bool { return f.redis().Get(primaryKey) == "b" && !a.HasFlag() })
+		f.throughout(f.Lease*5/4, "b leads alone", func() bool { return f.redis().Get(primaryKey) == "b" && !a.HasFlag() })
 	})
 }
 
@@ -113,10 +113,10 @@ func TestElectorRespectsALeaseThatAnotherProgramHolds(t *testing.T) {
 	play(t, singleRedis, shortLease, func(f *fleet) {
 		f.set(primaryKey, "python-host", endlessLease)
 		a := f.site("a").join()
-		f.throughout(f.lease*5/4, "the other program leads", func() bool {
+		f.throughout(f.Lease*5/4, "the other program leads", func() bool {
 			return f.redis().Get(primaryKey) == "python-host" && !a.HasFlag()
 		})
-		f.set(primaryKey, "python-host", f.lease/2)
+		f.set(primaryKey, "python-host", f.Lease/2)
 		a.AwaitPrimary()
 	})
 }
@@ -127,7 +127,7 @@ func TestElectorOutwaitsARedisThatIsDownAtItsStart(t *testing.T) {
 		a := f.site("a")
 		elector := a.Elect()
 		f.expectLoud(a.Cronha("check"), 125)
-		f.expectStillWaiting(elector, f.lease)
+		f.expectStillWaiting(elector, f.Lease)
 		f.redis().Start()
 		a.AwaitPrimary()
 	})

@@ -68,7 +68,7 @@ func (f *fleet) expectUndisturbed(run journal.Run) {
 // expectOnlyPrimary fails if any other site has ever been ready.
 func (f *fleet) expectOnlyPrimary(s *site) {
 	f.t.Helper()
-	for _, state := range f.flags.States() {
+	for _, state := range f.Flags.States() {
 		if slices.ContainsFunc(state.Ready, func(id string) bool { return id != s.ID }) {
 			f.t.Fatalf("%v ready at %s, want only %s", state.Ready, state.At, s.ID)
 		}
@@ -79,7 +79,7 @@ func (f *fleet) expectOnlyPrimary(s *site) {
 func (f *fleet) expectUnbrokenTerm(s *site) {
 	f.t.Helper()
 	f.expectOnlyPrimary(s)
-	if states := f.flags.States(); len(states) != 2 {
+	if states := f.Flags.States(); len(states) != 2 {
 		f.t.Fatalf("want one change of the flags, got %v", states[1:])
 	}
 }
@@ -104,7 +104,7 @@ func (f *fleet) throughout(span time.Duration, what string, holds func() bool) {
 }
 
 // outliveLease lets everything lapse that is not being renewed.
-func (f *fleet) outliveLease() { time.Sleep(f.lease * 5 / 4) }
+func (f *fleet) outliveLease() { time.Sleep(f.Lease * 5 / 4) }
 
 func (f *fleet) expectStillWaiting(process *harness.Process, span time.Duration) {
 	f.t.Helper()

@@ -1,8 +1,6 @@
 package guarantees
 
 import (
-	"fmt"
-	"net/http"
 	"slices"
 	"testing"
 	"time"
@@ -20,8 +18,7 @@ const (
 	// endlessLease outlasts every wait, so whatever happens did not wait for it.
 	endlessLease = 2 * harness.Patience
 
-	// skipCode tells a skip from a job that succeeded.
-	skipCode = 75
+	skipCode = harness.SkipCode
 
 	primaryKey = "cron:server_name"
 	jobKey     = "nightly-billing"
@@ -32,15 +29,9 @@ const (
 
 // fleet is one test's Redis, sites and jobs.
 type fleet struct {
-	*harness.Journal
-	t       *testing.T
-	backend harness.Backend
-	lease   time.Duration
-	flags   *harness.FlagWatch
-	job     harness.Job
-
-	// Set by tests of the promises' stated limits.
-	mayOverlap, mayHaveTwoPrimaries bool
+	*harness.Fleet
+	t   *testing.T
+	job harness.Job
 }
 
 type site struct {
@@ -59,12 +50,11 @@ func sentinelGroup(t *testing.T) harness.Backend {
 	return harness.StartSentinelGroup(t, harness.SentinelOptions{Redis: harness.RedisOptions{Proxied: true}})
 }
 
-// play runs a scenario in parallel with others, then the checks that all share.
+// play runs a scenario in parallel with others.
 func play(t *testing.T, start backendStarter, lease time.Duration, scenario func(*fleet)) {
 	t.Parallel()
-	f := &fleet{t: t, backend: start(t), lease: lease, Journal: harness.NewJournal(t), flags: harness.WatchFlags(t, lease)}
+	f := &fleet{Fleet: harness.NewFleet(t, start(t), lease), t: t}
 	f.job = f.Job(jobKey)
-	defer f.checkInvariants()
 	scenario(f)
 }
 
@@ -83,34 +73,13 @@ func forEach[Case any](t *testing.T, cases map[string]Case, test func(*testing.T
 	}
 }
 
-func (f *fleet) checkInvariants() {
-	for _, state := range f.flags.States() {
-		if len(state.Ready) > 1 && !f.mayHaveTwoPrimaries {
-			f.t.Errorf("%v were ready at once, at %s", state.Ready, state.At)
-		}
-	}
-	tokens := map[string]uint64{}
-	for _, run := range f.Runs() {
-		if len(run.Beside) > 0 && !f.mayOverlap {
-			f.t.Errorf("run %s started while %v was alive", run.ID, run.Beside)
-		}
-		if run.Token <= tokens[run.Key] {
-			f.t.Errorf("run %s has token %d, after %d", run.ID, run.Token, tokens[run.Key])
-		}
-		tokens[run.Key] = run.Token
-	}
-}
+func (f *fleet) redis() *harness.Redis { return f.Backend.Master() }
 
-func (f *fleet) redis() *harness.Redis { return f.backend.Master() }
-
-func (f *fleet) group() *harness.SentinelGroup { return f.backend.(*harness.SentinelGroup) }
+func (f *fleet) group() *harness.SentinelGroup { return f.Backend.(*harness.SentinelGroup) }
 
 // site sets up a site with no elector.
 func (f *fleet) site(id string, env ...string) *site {
-	env = append([]string{"CRONHA_TIMEOUT_SEC=" + f.lease.String(), fmt.Sprint("CRONHA_SKIP_EXIT_CODE=", skipCode)}, env...)
-	s := &site{Site: harness.NewSite(f.t, id, f.backend, env...), fleet: f}
-	f.flags.Add(s.Site)
-	return s
+	return &site{Site: f.Site(id, env...), fleet: f}
 }
 
 // primary starts the site "a", and waits until it leads.
@@ -129,22 +98,8 @@ func (f *fleet) pair(env ...string) (a, b *site) {
 
 // join starts an elector, and waits until it has reached Redis.
 func (s *site) join() *site {
-	t := s.fleet.t
-	t.Helper()
-	address := harness.FreeAddr(t)
-	s.elector = s.Elect("--listen", address)
-	client := http.Client{Timeout: harness.Patience, Transport: &http.Transport{DisableKeepAlives: true}}
-	harness.Eventually(t, "the elector of "+s.ID+" has reached Redis", func() bool {
-		if s.elector.Exited() {
-			t.Fatalf("the elector of %s ended", s.ID)
-		}
-		response, err := client.Get("http://" + address + "/readyz")
-		if err != nil {
-			return false
-		}
-		defer response.Body.Close()
-		return response.StatusCode == http.StatusOK
-	})
+	s.fleet.t.Helper()
+	s.elector = s.Join().Process
 	return s
 }
 

@@ -66,7 +66,7 @@ func TestWhatAJobLeavesBehindIsLeftAlone(t *testing.T) {
 		job.Children = 1
 		f.expectSilent(f.primary().run(job, strict), 0)
 		run := f.AwaitRun(1)
-		f.throughout(f.lease/2, "the child lives, and the lock is free", func() bool { return f.Alive(run) && !f.locked() })
+		f.throughout(f.Lease/2, "the child lives, and the lock is free", func() bool { return f.Alive(run) && !f.locked() })
 	})
 }
 

@@ -13,8 +13,8 @@ func TestLockIsRenewedWhileTheJobRunsAndReleasedAtItsEnd(t *testing.T) {
 	playOnBoth(t, shortLease, func(f *fleet) {
 		holder := f.primary().Run(f.job.Held())
 		run := f.AwaitRun(1)
-		f.throughout(f.lease*3/2, "the lock is held", f.locked)
-		f.expectExpiring(lockKey, f.lease)
+		f.throughout(f.Lease*3/2, "the lock is held", f.locked)
+		f.expectExpiring(lockKey, f.Lease)
 		f.Finish(run, 0)
 		f.expectSilent(holder.Wait(), 0)
 		if f.locked() {
@@ -64,7 +64,7 @@ func TestJobsWithDifferentKeysRunSideBySide(t *testing.T) {
 func TestNewPrimaryWaitsForTheOldOnesRun(t *testing.T) {
 	forEach(t, map[string][]string{"by default": nil, "strict": {strict}}, func(t *testing.T, options []string) {
 		playOnBoth(t, shortLease, func(f *fleet) {
-			f.mayHaveTwoPrimaries = true
+			f.Promotes = true
 			a, b := f.pair()
 			holder := a.Run(f.job.Held().At("1"), options...)
 			run := f.AwaitRun(1)
@@ -160,7 +160,7 @@ func TestSupersededHolderLeavesItsSuccessorsLockAlone(t *testing.T) {
 		},
 	}, func(t *testing.T, interruption interruption) {
 		play(t, singleRedis, shortLease, func(f *fleet) {
-			f.mayOverlap = true
+			f.Overlaps = true
 			a, b := f.pair()
 			holder := a.Run(f.job.Held().At("1"))
 			first := f.AwaitRun(1)

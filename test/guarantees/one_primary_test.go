@@ -37,7 +37,7 @@ func TestCutOffPrimaryRemovesItsFlagAndReturnsAsAStandby(t *testing.T) {
 		b.AwaitPrimary()
 		// Its old renewals now arrive, late.
 		a.Link().Heal()
-		f.throughout(f.lease, "b leads alone", func() bool { return f.redis().Get(primaryKey) == "b" && !a.HasFlag() })
+		f.throughout(f.Lease, "b leads alone", func() bool { return f.redis().Get(primaryKey) == "b" && !a.HasFlag() })
 		b.handOver(a)
 	})
 }
@@ -55,13 +55,13 @@ func TestResumedElectorTouchesNobodyElsesLease(t *testing.T) {
 			b.elector.Freeze()
 			f.eventually("b's lease is stretched", func() bool {
 				f.set(primaryKey, "b", time.Hour)
-				time.Sleep(f.lease / 4) // a renewal may have been on its way
-				return f.redis().Client.TTL(f.t.Context(), primaryKey).Val() > f.lease
+				time.Sleep(f.Lease / 4) // a renewal may have been on its way
+				return f.redis().Client.TTL(f.t.Context(), primaryKey).Val() > f.Lease
 			})
 			resume(a)
 			f.eventually("the old flag is gone", func() bool { return !a.HasFlag() })
-			f.throughout(f.lease/2, "b's lease is untouched", func() bool {
-				return f.redis().Get(primaryKey) == "b" && f.redis().Client.TTL(f.t.Context(), primaryKey).Val() > f.lease
+			f.throughout(f.Lease/2, "b's lease is untouched", func() bool {
+				return f.redis().Get(primaryKey) == "b" && f.redis().Client.TTL(f.t.Context(), primaryKey).Val() > f.Lease
 			})
 		})
 	})
@@ -70,7 +70,7 @@ func TestResumedElectorTouchesNobodyElsesLease(t *testing.T) {
 func TestSlowRepliesDoNotStretchTheFlag(t *testing.T) {
 	play(t, singleRedis, shortLease, func(f *fleet) {
 		a, b := f.pair()
-		a.Link().Delay(f.lease / 12)
+		a.Link().Delay(f.Lease / 12)
 		// A flag dated by the reply, not the request, would outlive the lease by the delay.
 		renewals := a.Link().CountAnswers(primaryKey)
 		f.eventually("a has renewed slowly", func() bool { return renewals() >= 2 })

@@ -91,7 +91,7 @@ func TestFleetRidesOutRedisThat(t *testing.T) {
 
 			due := f.Job("due-meanwhile").At("1")
 			var options []string
-			if _, single := f.backend.(*harness.Redis); single {
+			if _, single := f.Backend.(*harness.Redis); single {
 				// Sentinels earn a longer wait by default; a single Redis does not.
 				options = []string{"--connect-wait-sec", "45"}
 			}
@@ -105,7 +105,7 @@ func TestFleetRidesOutRedisThat(t *testing.T) {
 			onStandby.Wait()
 			f.expectLoud(newcomer.Wait(), skipCode)
 			a.AwaitPrimary()
-			f.expectStillWaiting(rival, f.lease*5/4)
+			f.expectStillWaiting(rival, f.Lease*5/4)
 			f.expectRunsOf(due, "a")
 			f.expectRuns("a")
 			f.expectUndisturbed(long)

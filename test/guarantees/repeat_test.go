@@ -96,7 +96,7 @@ func TestTickIsRememberedThroughRedisThat(t *testing.T) {
 		play(t, fault.backend, shortLease, func(f *fleet) {
 			a := f.primary()
 			f.expectExit(a.run(f.job.At("1")), 0)
-			if g, ok := f.backend.(*harness.SentinelGroup); ok {
+			if g, ok := f.Backend.(*harness.SentinelGroup); ok {
 				g.AwaitReplicated()
 			}
 			fault.strike(f, func() {})
@@ -155,7 +155,7 @@ func TestSuccessDuringAShortOutageIsStillReported(t *testing.T) {
 		a.Link().Reject()
 		f.Finish(run, 0)
 		f.eventually("the job has ended", func() bool { return !f.Alive(run) })
-		time.Sleep(f.lease / 10)
+		time.Sleep(f.Lease / 10)
 		a.Link().Heal()
 		f.expectExit(holder.Wait(), 0)
 		f.expectExit(a.run(f.job.At("1")), skipCode)
@@ -197,7 +197,7 @@ func TestRunThatWouldNotWaitToStartStillWaitsToReport(t *testing.T) {
 		run := f.AwaitRun(1)
 		a.Link().Reject()
 		f.Finish(run, 0)
-		f.expectStillWaiting(holder, f.lease/10)
+		f.expectStillWaiting(holder, f.Lease/10)
 		a.Link().Heal()
 		f.expectExit(holder.Wait(), 0)
 		f.expectSilent(a.run(f.job.At("1")), skipCode)

@@ -96,7 +96,7 @@ func TestRetryWaitsForItsSitesRunningAttempt(t *testing.T) {
 				a.join()
 			}
 			retry := a.Run(f.job.At("1"), append([]string{"--standby-wait-sec", "0.5"}, want.options...)...)
-			f.expectStillWaiting(retry, f.lease)
+			f.expectStillWaiting(retry, f.Lease)
 			f.Finish(run, want.attempt)
 			f.expectExit(attempt.Wait(), want.attempt)
 			f.expectExit(retry.Wait(), want.retry)

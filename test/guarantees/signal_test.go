@@ -100,7 +100,7 @@ func TestSignalledJobKeepsItsLockUntilItEnds(t *testing.T) {
 			sent = append(sent, int(signal))
 			f.eventually("the job has caught "+signal.String(), func() bool { return slices.Equal(f.Latest(run).Signals, sent) })
 		}
-		f.throughout(f.lease*3/2, "the job runs under its lock", func() bool { return f.Alive(run) && f.locked() })
+		f.throughout(f.Lease*3/2, "the job runs under its lock", func() bool { return f.Alive(run) && f.locked() })
 		f.Finish(run, 7)
 		f.expectExit(holder.Wait(), 7)
 		if f.locked() {

@@ -122,7 +122,7 @@ func TestStandbySpeaksUpWhenThePrimaryNeverStarts(t *testing.T) {
 		ticked, plain := b.Run(f.job.At("1")), b.Run(f.job)
 		f.expectLoud(ticked.Wait(), 125)
 		f.expectLoud(plain.Wait(), skipCode)
-		if result := ticked.Wait(); result.Ended.Sub(result.Started) < f.lease+time.Second {
+		if result := ticked.Wait(); result.Ended.Sub(result.Started) < f.Lease+time.Second {
 			t.Errorf("the standby gave up after %s, before a lease and a second", result.Ended.Sub(result.Started))
 		}
 		f.expectRuns()

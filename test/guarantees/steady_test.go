@@ -17,7 +17,7 @@ func (s *site) awaitRenewal() {
 }
 
 func TestFlagStaysUpThroughABlip(t *testing.T) {
-	pause := func(f *fleet) { time.Sleep(f.lease * 2 / 5) } // long enough for a renewal to fail
+	pause := func(f *fleet) { time.Sleep(f.Lease * 2 / 5) } // long enough for a renewal to fail
 	forEach(t, map[string]func(*fleet, *site){
 		"connections reset": func(_ *fleet, a *site) { a.Link().Reset() },
 		"reply lost": func(f *fleet, a *site) {
@@ -87,7 +87,7 @@ func TestRollingUpdateOfASitesElectorsKeepsTheRole(t *testing.T) {
 	playOnBoth(t, roomyLease, func(f *fleet) {
 		old, b := f.pair()
 		// Each pod has a flag file of its own; the site's id is all that they share.
-		f.mayHaveTwoPrimaries = true
+		f.Promotes = true
 		for range 3 {
 			pod := f.site("a").join()
 			pod.AwaitPrimary()

@@ -55,7 +55,7 @@ func TestBlipDoesNotStopAStrictJob(t *testing.T) {
 		f.eventually("a renewal's reply is lost", a.Link().LoseReply(harness.Loss{Request: jobKey}))
 		awaitRenewal()
 		a.Link().Reject()
-		time.Sleep(f.lease * 2 / 5) // long enough for a renewal to fail
+		time.Sleep(f.Lease * 2 / 5) // long enough for a renewal to fail
 		a.Link().Heal()
 		awaitRenewal()
 
@@ -84,7 +84,7 @@ func TestStrictJobThatExitsZeroWhenStoppedStillFails(t *testing.T) {
 
 func TestResumedStrictWrapperStopsItsJob(t *testing.T) {
 	play(t, singleRedis, shortLease, func(f *fleet) {
-		f.mayOverlap = true // a frozen wrapper is a stated limit
+		f.Overlaps = true // a frozen wrapper is a stated limit
 		a, b := f.pair()
 		holder := a.Run(hydra(f.job), strict)
 		first := f.AwaitRun(1)

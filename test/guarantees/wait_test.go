@@ -29,7 +29,7 @@ func TestWaitBlocksUntilTheSiteIsPrimary(t *testing.T) {
 	play(t, singleRedis, shortLease, func(f *fleet) {
 		a, b := f.pair()
 		waiting := b.runUntilAnswered(f.job, "--wait")
-		f.expectStillWaiting(waiting, 2*f.lease) // past the standby's usual wait
+		f.expectStillWaiting(waiting, 2*f.Lease) // past the standby's usual wait
 		a.elector.Stop()
 		f.expectExit(waiting.Wait(), 0)
 		f.expectRuns("b")
@@ -70,7 +70,7 @@ func TestRunWaitsForRedisToComeUp(t *testing.T) {
 			a := f.site("a")
 			f.redis().Kill()
 			waiting := a.Run(f.job, append([]string{"--anywhere"}, options...)...)
-			f.expectStillWaiting(waiting, f.lease*3/2)
+			f.expectStillWaiting(waiting, f.Lease*3/2)
 			f.redis().Start()
 			f.expectExit(waiting.Wait(), 0)
 		})
@@ -87,7 +87,7 @@ func TestRunGivesUpOnRedisAfterALease(t *testing.T) {
 			cut(a.Link())
 			result := a.run(f.job, "--anywhere")
 			f.expectLoud(result, 125)
-			if took := result.Ended.Sub(result.Started); took < f.lease*3/4 {
+			if took := result.Ended.Sub(result.Started); took < f.Lease*3/4 {
 				f.t.Errorf("it gave up after only %s", took)
 			}
 			f.expectRuns()
@@ -102,7 +102,7 @@ func TestRunWaitsLongerForAMasterWhileASentinelAnswers(t *testing.T) {
 		link.Reject()
 		patient := a.Run(f.job, "--anywhere")
 		f.expectLoud(a.run(f.job, "--anywhere", "--connect-wait-sec", "0.5"), 125)
-		f.expectStillWaiting(patient, 2*f.lease)
+		f.expectStillWaiting(patient, 2*f.Lease)
 		link.Heal()
 		f.expectExit(patient.Wait(), 0)
 	})

@@ -12,31 +12,39 @@ import (
 const SkipCode = 75
 
 // Fleet is some sites on one backend, and their jobs. It fails its test if two
-// sites are ever ready at once, or two runs of a lock key overlap.
+// sites are ever ready at once, two runs of a lock key overlap, or a fencing
+// token does not grow.
 type Fleet struct {
 	*Journal
 	Backend Backend
 	Lease   time.Duration
 	// Promotes allows two ready sites, as there are for a moment after `promote`.
 	Promotes bool
+	// Overlaps allows two runs at once, for tests of that promise's limits.
+	Overlaps bool
+	Flags    *FlagWatch
 
-	env   []string
-	flags *FlagWatch
+	env []string
 }
 
 // NewFleet starts nothing. env goes to every site.
 func NewFleet(t testing.TB, backend Backend, lease time.Duration, env ...string) *Fleet {
 	t.Helper()
-	f := &Fleet{Journal: NewJournal(t), Backend: backend, Lease: lease, flags: WatchFlags(t, lease)}
+	f := &Fleet{Journal: NewJournal(t), Backend: backend, Lease: lease, Flags: WatchFlags(t, lease)}
 	f.env = append([]string{"CRONHA_TIMEOUT_SEC=" + lease.String(), fmt.Sprint("CRONHA_SKIP_EXIT_CODE=", SkipCode)}, env...)
 	t.Cleanup(func() {
-		if !f.Promotes && slices.ContainsFunc(f.flags.States(), func(s FlagState) bool { return len(s.Ready) > 1 }) {
+		if !f.Promotes && slices.ContainsFunc(f.Flags.States(), func(s FlagState) bool { return len(s.Ready) > 1 }) {
 			t.Errorf("two sites were ready at once: %q", f.Leaders())
 		}
+		tokens := map[string]uint64{}
 		for _, run := range f.Runs() {
-			if len(run.Beside) > 0 {
+			if len(run.Beside) > 0 && !f.Overlaps {
 				t.Errorf("run %s overlapped %v", run.ID, run.Beside)
 			}
+			if run.Token <= tokens[run.Key] {
+				t.Errorf("run %s has token %d, after %d", run.ID, run.Token, tokens[run.Key])
+			}
+			tokens[run.Key] = run.Token
 		}
 	})
 	return f
@@ -46,7 +54,7 @@ func NewFleet(t testing.TB, backend Backend, lease time.Duration, env ...string)
 func (f *Fleet) Site(id string, env ...string) *Site {
 	f.t.Helper()
 	site := NewSite(f.t, id, f.Backend, slices.Concat(f.env, env)...)
-	f.flags.Add(site)
+	f.Flags.Add(site)
 	return site
 }
 
@@ -68,7 +76,7 @@ func (f *Fleet) Primary(id string, env ...string) (*Site, *Elector) {
 // Leaders lists the sites that have been ready, in turn. Two at once read "a+b".
 func (f *Fleet) Leaders() []string {
 	var leaders []string
-	for _, state := range f.flags.States() {
+	for _, state := range f.Flags.States() {
 		if len(state.Ready) > 0 {
 			leaders = append(leaders, strings.Join(state.Ready, "+"))
 		}

@@ -39,6 +39,7 @@ function operations.claim()
     facts.tick.state = 'lost' -- the job's record was evicted
   end
   facts.primary = redis.call('GET', primary_key) or nil
+  if facts.primary == run.site then presume_new() end -- an operator may have set the key by hand
   facts.drained = drain_mark(run.site) > 0
   facts.eligible = not facts.drained and (request.anywhere or facts.primary == run.site)
   facts.holdback = holdback_left(math.max(run.lifetime, job.last and job.last.lifetime or 0))
