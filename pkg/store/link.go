@@ -15,6 +15,7 @@ type link struct {
 
 	mu     sync.Mutex
 	client *redis.Client
+	calls  int
 }
 
 func (l *link) address() string { return l.options.Addr }
@@ -27,11 +28,18 @@ func (l *link) use(ctx context.Context, send func(*redis.Client) error) error {
 		l.client.AddHook(noEmptyHello{})
 	}
 	client := l.client
+	l.calls++
+	mine := l.calls
 	l.mu.Unlock()
 
 	interrupt := context.AfterFunc(ctx, func() { l.discard(client) })
 	err := send(client)
-	if !interrupt() || (err != nil && !errors.Is(err, redis.Nil)) {
+	failed := !interrupt() || (err != nil && !errors.Is(err, redis.Nil))
+	l.mu.Lock()
+	// A slow Sentinel's last question must not take the next one down with it.
+	latest := l.calls == mine
+	l.mu.Unlock()
+	if failed && latest {
 		l.discard(client)
 	}
 	return explain(err, l.address())

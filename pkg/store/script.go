@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 )
@@ -61,6 +62,8 @@ type caller struct {
 	Cold       bool    `json:"cold,omitempty"`
 	Seen       Instant `json:"seen,omitempty"`
 	BackWithin Millis  `json:"back_within"`
+	// InTouchFor is the time since the caller's own last outage, if it has had one.
+	InTouchFor Millis `json:"in_touch_for,omitempty"`
 }
 
 // change runs an operation that may write.
@@ -73,6 +76,9 @@ func change[Result, Request any](ctx context.Context, s *Store, op operation, re
 	err := s.call(ctx, func(ctx context.Context, client *redis.Client, address string) (err error) {
 		send := func(eval func(context.Context, redis.Scripter, []string, ...any) *redis.Cmd) {
 			who := caller{Cold: s.cold, Seen: s.seen, BackWithin: ToMillis(s.Lease().silence())}
+			if !s.outageEnded.IsZero() {
+				who.InTouchFor = ToMillis(time.Since(s.outageEnded))
+			}
 			if s.options.canFailOver() {
 				who.Master = address
 			}

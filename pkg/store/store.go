@@ -39,9 +39,10 @@ type Store struct {
 	scripts scripts
 	master  atomic.Pointer[link]
 
-	steady bool    // the last call succeeded
-	cold   bool    // Redis had lost our script, and has not yet been told so
-	seen   Instant // Redis's clock at its last answer
+	failingSince time.Time // zero if the last call succeeded
+	outageEnded  time.Time // when calls had last been failing for long
+	cold         bool      // Redis had lost our script, and has not yet been told so
+	seen         Instant   // Redis's clock at its last answer
 }
 
 // Open prepares a store. It connects when it is first used.
@@ -77,13 +78,21 @@ type exchange func(ctx context.Context, client *redis.Client, address string) er
 // call runs send on the current master.
 func (s *Store) call(ctx context.Context, send exchange) error {
 	var guess string
-	if s.steady {
-		guess = s.master.Load().address()
+	began := time.Now()
+	if master := s.master.Load(); s.failingSince.IsZero() && master != nil {
+		guess = master.address()
+	}
+	if !s.failingSince.IsZero() && began.Sub(s.failingSince) > s.Lease().silence() {
+		s.outageEnded = began
 	}
 	err := s.locator.onMaster(ctx, guess, func(ctx context.Context, address string) error {
 		return s.linkTo(address).use(ctx, func(client *redis.Client) error { return send(ctx, client, address) })
 	})
-	s.steady = err == nil
+	if err == nil {
+		s.failingSince = time.Time{}
+	} else if s.failingSince.IsZero() {
+		s.failingSince = began
+	}
 	return err
 }
 

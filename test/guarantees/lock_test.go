@@ -182,3 +182,26 @@ func TestSupersededHolderLeavesItsSuccessorsLockAlone(t *testing.T) {
 		})
 	})
 }
+
+func TestNewcomerThatSharedAnOutageLetsTheHolderComeBack(t *testing.T) {
+	play(t, singleRedis, roomyLease, func(f *fleet) {
+		// This one keeps Redis from seeing a silence and, as a standby, gives no run up for lost.
+		f.set(primaryKey, "python-host", endlessLease)
+		f.site("witness").join()
+		a, b := f.site("a"), f.site("b")
+		a.Run(f.job.Held(), "--anywhere")
+		f.AwaitRun(1)
+		rival := b.runUntilAnswered(f.job, "--anywhere", "--wait")
+		b.Link().Reject()
+		a.Link().Reject()
+		f.eventually("the lock has lapsed", func() bool { return !f.locked() })
+
+		answers := b.Link().CountAnswers(f.job.Key)
+		b.Link().Heal()
+		f.eventually("Redis has answered the rival", func() bool { return answers() > 0 })
+		a.Link().Heal()
+		f.eventually("the holder has its lock back", f.locked)
+		f.expectStillWaiting(rival, f.Lease/5)
+		f.expectRuns("a")
+	})
+}
