@@ -89,7 +89,8 @@ func TestQueuedRealTimeSignalsAreNotMerged(t *testing.T) {
 	r.awaitLog(`"RTMIN+`, 100)
 }
 
-func TestTheCommandStartsWithNothingBlockedOrIgnored(t *testing.T) {
+// qemu-user cannot reset the signals that its own C library reserves, which make passes on as ignored.
+func TestNativeCommandStartsWithNothingBlockedOrIgnored(t *testing.T) {
 	t.Parallel()
 	const none = "0000000000000000"
 	show := []string{"grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status"}
